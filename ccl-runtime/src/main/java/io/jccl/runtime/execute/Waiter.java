@@ -12,31 +12,33 @@ public final class Waiter {
   private static final long SHORT_SLEEP_NANOS = 1_000_000;
   private static final long LONGEST_SLEEP_NANOS = 5_000_000;
 
-  /** A yield that takes this long has let a busy thread have a whole time slice. */
-  private static final long SLICE_NANOS = 700_000;
-
-  private static final long RIVALRY_NANOS = 50_000_000;
-
   private final Pace pace;
   private final Tally tally;
   private final Runnable guard;
+  private final Rivalry rivalry;
   private long polls;
   private long since;
   private long lastRest;
-  private long rivalSeen = Long.MIN_VALUE / 2;
 
-  /** How many polls are worth spinning for. */
+  /** How a wait is best spent. */
   public enum Pace {
-    /** Ranks outnumber cores, so spinning keeps a peer from running. */
-    CROWDED(0),
-    /** A poll may be a system call. */
-    NETWORK(100),
-    MEMORY(1000);
+    /**
+     * Ranks outnumber cores, so spinning keeps a peer from running. Sleeps would slow every call,
+     * and so are kept for a rival that outlasts what a JIT compiles in one go.
+     */
+    CROWDED(0, 128, 1),
+    /** A poll may be a system call, and the kernel moves data while the rank sleeps. */
+    NETWORK(100, 1, Rivalry.SLICE_NANOS),
+    MEMORY(1000, 4, 1);
 
     private final int spins;
+    private final int lossesToRival;
+    private final long leastNanosBesideRival;
 
-    Pace(int spins) {
+    Pace(int spins, int lossesToRival, long leastNanosBesideRival) {
       this.spins = spins;
+      this.lossesToRival = lossesToRival;
+      this.leastNanosBesideRival = leastNanosBesideRival;
     }
 
     public static Pace of(Topology topology, Links links) {
@@ -53,6 +55,7 @@ public final class Waiter {
     this.tally = tally;
     this.pace = pace;
     this.guard = guard;
+    this.rivalry = new Rivalry(pace.lossesToRival);
   }
 
   /** Notes that the wait is over. */
@@ -77,23 +80,23 @@ public final class Waiter {
   private void rest(int peer) {
     guard.run();
     long now = System.nanoTime();
-    if (polls == pace.spins + 1) {
+    boolean first = polls == pace.spins + 1;
+    if (first) {
       since = now;
     } else if (peer >= 0) {
       tally.addWait(peer, now - lastRest);
     }
     lastRest = now;
-    boolean rivalled = now - rivalSeen < RIVALRY_NANOS;
+    boolean rivalled = rivalry.isOn(now);
     if (rivalled || now - since >= YIELD_NANOS) {
       // Nobody wakes a sleeper, so a sleep is a small part of the wait so far.
       long waited = now - since;
       long sleep = Math.max(Math.min(waited / 32, SHORT_SLEEP_NANOS), waited / 512);
-      LockSupport.parkNanos(Math.clamp(sleep, rivalled ? SLICE_NANOS : 0, LONGEST_SLEEP_NANOS));
+      long least = rivalled ? pace.leastNanosBesideRival : 0;
+      LockSupport.parkNanos(Math.clamp(sleep, least, LONGEST_SLEEP_NANOS));
       return;
     }
     Thread.yield();
-    if (pace == Pace.NETWORK && System.nanoTime() - now > SLICE_NANOS) {
-      rivalSeen = now;
-    }
+    rivalry.noteYield(first, now, System.nanoTime());
   }
 }

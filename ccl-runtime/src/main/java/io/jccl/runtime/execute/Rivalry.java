@@ -1,0 +1,43 @@
+package io.jccl.runtime.execute;
+
+/** Tells, from how long yields take, whether a busy thread keeps taking this core. */
+final class Rivalry {
+  /** A yield that takes longer has let another thread have a whole time slice. */
+  static final long SLICE_NANOS = 700_000;
+
+  /** How long a rival is taken to stay. Each look at whether it has gone may cost a slice. */
+  static final long STAY_NANOS = 50_000_000;
+
+  /** A wait that loses a slice outweighs so many that do not. */
+  private static final int LOSS = 32;
+
+  private final int proof;
+  private int evidence;
+  private boolean lostInThisWait;
+  private long seen = Long.MIN_VALUE / 2;
+
+  /** Makes one that believes in a rival once so many waits have each lost a slice. */
+  Rivalry(int losses) {
+    this.proof = losses * LOSS;
+  }
+
+  /**
+   * Notes a yield. A wait counts once, since a neighbour that is late may take many slices and yet
+   * be no rival.
+   */
+  void noteYield(boolean firstOfWait, long began, long ended) {
+    if (firstOfWait) {
+      evidence = Math.max(0, evidence - (lostInThisWait ? 0 : 1));
+      lostInThisWait = false;
+    }
+    if (ended - began > SLICE_NANOS) {
+      evidence = Math.min(evidence + (lostInThisWait ? 0 : LOSS), proof);
+      lostInThisWait = true;
+      seen = evidence == proof ? ended : seen;
+    }
+  }
+
+  boolean isOn(long now) {
+    return now - seen < STAY_NANOS;
+  }
+}

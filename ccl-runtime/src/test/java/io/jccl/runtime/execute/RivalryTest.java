@@ -1,0 +1,75 @@
+package io.jccl.runtime.execute;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+class RivalryTest {
+  private static final long QUICK = 2_000;
+  private static final long SLICE = 4_000_000;
+
+  private final Rivalry rivalry = new Rivalry(3);
+  private long now;
+
+  @Test
+  void takesSoManyWaitsThatLoseASlice() {
+    waitFor(SLICE);
+    waitFor(QUICK, SLICE);
+    assertThat(rivalry.isOn(now)).isFalse();
+    waitFor(SLICE);
+    assertThat(rivalry.isOn(now)).isTrue();
+  }
+
+  @Test
+  void oneLateNeighbourIsNoRival() {
+    waitFor(SLICE, SLICE, SLICE, SLICE, SLICE);
+    assertThat(rivalry.isOn(now)).isFalse();
+  }
+
+  @Test
+  void aFewLuckyWaitsDoNotHideARival() {
+    lose(4, 5);
+    assertThat(rivalry.isOn(now)).isTrue();
+  }
+
+  @Test
+  void rareLossesNeverAddUp() {
+    for (int i = 0; i < 50; i++) {
+      lose(1, 100);
+      assertThat(rivalry.isOn(now)).isFalse();
+    }
+  }
+
+  @Test
+  void aKnownRivalIsLookedForAgainAndThenFoundAtOnce() {
+    lose(3, 0);
+    now += Rivalry.STAY_NANOS;
+    assertThat(rivalry.isOn(now)).isFalse();
+    waitFor(SLICE);
+    assertThat(rivalry.isOn(now)).isTrue();
+  }
+
+  @Test
+  void aRivalThatHasGoneIsForgotten() {
+    lose(1000, 0);
+    now += Rivalry.STAY_NANOS;
+    lose(1, 100);
+    assertThat(rivalry.isOn(now)).isFalse();
+  }
+
+  private void lose(int slices, int quickWaitsBeforeEach) {
+    for (int slice = 0; slice < slices; slice++) {
+      for (int i = 0; i < quickWaitsBeforeEach; i++) {
+        waitFor(QUICK);
+      }
+      waitFor(SLICE);
+    }
+  }
+
+  private void waitFor(long... yields) {
+    for (int i = 0; i < yields.length; i++) {
+      rivalry.noteYield(i == 0, now, now + yields[i]);
+      now += yields[i];
+    }
+  }
+}
