@@ -19,9 +19,9 @@ final class LaunchOptions {
 
   @Option(
       names = "--bind-to",
-      paramLabel = "auto|core|none",
-      description = "Pin each rank to a core. Default: auto, only if several share each.")
-  Binding binding = Binding.AUTO;
+      paramLabel = "core|none",
+      description = "Pin each rank to a core. Default: none.")
+  Binding binding = Binding.NONE;
 
   @Option(
       names = {"-J", "--jvm-option"},

@@ -50,15 +50,6 @@ record Cores(List<List<Integer>> threads) {
     return Files.exists(siblings) ? Files.readString(siblings) : "cpu" + cpu;
   }
 
-  /** Returns whether every hardware thread would get the same number of ranks, and several. */
-  boolean areSharedEvenlyBy(int ranks) {
-    int each = threads.getFirst().size();
-    int all = each * threads.size();
-    return threads.stream().allMatch(core -> core.size() == each)
-        && ranks > all
-        && ranks % all == 0;
-  }
-
   /** Returns a rank's CPUs for taskset: a whole core if there are enough, or else one thread. */
   String cpusOf(int rank, int ranks) {
     List<Integer> core = threads.get(rank % threads.size());

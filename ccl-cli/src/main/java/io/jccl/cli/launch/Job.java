@@ -97,7 +97,7 @@ public final class Job {
 
   /** Starts a command as every rank. The caller closes the result. */
   public RunningJob start(List<String> command) throws IOException {
-    Cores cores = binding.coresFor(ranks);
+    Cores cores = binding.cores();
     Workspace workspace = Workspace.create();
     var running = new RunningJob(workspace, keepGoing, ownsSettings ? err : null);
     try {

@@ -24,13 +24,6 @@ class CoresTest {
     assertThat(cpus(5)).containsExactly("4", "5", "6", "7", "4");
   }
 
-  @Test
-  void onlyACrowdThatDividesEvenlyIsPinnedUnasked() {
-    assertThat(IntStream.rangeClosed(1, 13).filter(twoByTwo::areSharedEvenlyBy))
-        .containsExactly(8, 12);
-    assertThat(new Cores(List.of(List.of(0, 1), List.of(2))).areSharedEvenlyBy(12)).isFalse();
-  }
-
   private List<String> cpus(int ranks) {
     return IntStream.range(0, ranks).mapToObj(rank -> twoByTwo.cpusOf(rank, ranks)).toList();
   }
