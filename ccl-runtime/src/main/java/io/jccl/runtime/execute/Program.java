@@ -118,30 +118,37 @@ final class Program implements Choice.Runner {
         active[count++] = task;
       }
     }
-    int begun = 0;
-    while (count > 0) {
-      boolean moved = false;
-      int awaited = Waiter.NOBODY;
-      int kept = 0;
-      for (int i = 0; i < count; i++) {
-        int task = active[i];
-        // Beginning a task only on its first turn lets the first send leave that much sooner.
-        if (i >= begun) {
-          tasks[task].begin();
-        }
-        Step step = tasks[task].step();
-        moved |= step != Step.BLOCKED;
-        if (step == Step.DONE) {
-          count = activateSuccessors(task, count);
-        } else {
-          active[kept++] = task;
-          awaited = tasks[task].awaited;
-        }
-      }
-      count = kept;
-      begun = kept;
-      pause(moved, count > 0, awaited);
+    for (int begun = 0; count > 0; begun = count) {
+      count = giveTurns(count, begun);
     }
+  }
+
+  /**
+   * Lets each active task take a step, and returns how many are active then. As the body of a loop,
+   * this would be compiled anew for each place at which the JIT enters that loop.
+   */
+  private int giveTurns(int activeBefore, int begun) {
+    int count = activeBefore;
+    boolean moved = false;
+    int awaited = Waiter.NOBODY;
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+      int task = active[i];
+      // Beginning a task only on its first turn lets the first send leave that much sooner.
+      if (i >= begun) {
+        tasks[task].begin();
+      }
+      Step step = tasks[task].step();
+      moved |= step != Step.BLOCKED;
+      if (step == Step.DONE) {
+        count = activateSuccessors(task, count);
+      } else {
+        active[kept++] = task;
+        awaited = tasks[task].awaited;
+      }
+    }
+    pause(moved, kept > 0, awaited);
+    return kept;
   }
 
   private int activateSuccessors(int task, int count) {

@@ -38,14 +38,15 @@ final class VectorCombineLoop extends Loop {
       long bOffset,
       int count,
       long operand) {
-    Vector<Number> fixed =
-        LongVector.broadcast(LongVector.SPECIES_PREFERRED, operand).reinterpretShape(SPECIES, 0);
     // The last vector overlaps the one before it, which spares a scalar tail. It is worked out
     // first because the loop may overwrite its inputs.
     long lastAt = (long) (count - LANES) * ELEMENT_BYTES;
     Vector<Number> lastX = A.fromMemorySegment(CLONE.a().cast(a), aOffset + lastAt, ORDER);
     Vector<Number> lastY =
-        READS_B ? B.fromMemorySegment(CLONE.b().cast(b), bOffset + lastAt, ORDER) : fixed;
+        READS_B
+            ? B.fromMemorySegment(CLONE.b().cast(b), bOffset + lastAt, ORDER)
+            : LongVector.broadcast(LongVector.SPECIES_PREFERRED, operand)
+                .reinterpretShape(SPECIES, 0);
     Vector<Number> last =
         AS_STORED
             ? lastX.lanewise(OPERATOR, lastY)
@@ -59,7 +60,7 @@ final class VectorCombineLoop extends Loop {
       long at = (long) i * BYTES;
       Vector<Number> x = A.fromMemorySegment(CLONE.a().cast(a), aOffset + at, ORDER);
       Vector<Number> y =
-          READS_B ? B.fromMemorySegment(CLONE.b().cast(b), bOffset + at, ORDER) : fixed;
+          READS_B ? B.fromMemorySegment(CLONE.b().cast(b), bOffset + at, ORDER) : lastY;
       Vector<Number> result =
           AS_STORED
               ? x.lanewise(OPERATOR, y)

@@ -8,7 +8,6 @@ import io.jccl.selector.Profile;
 import io.jccl.selector.ProfileReader;
 import io.jccl.spi.Setting;
 import java.lang.System.Logger.Level;
-import java.math.BigDecimal;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -164,7 +163,8 @@ public record Settings(
     return value.parse(
         zeroIsNone ? "a number of seconds, or 0 for none" : "a positive number of seconds",
         text -> {
-          double seconds = new BigDecimal(text).doubleValue();
+          // Loading BigDecimal would take a twentieth of the time to connect.
+          double seconds = text.matches("[-+.0-9eE]+") ? Double.parseDouble(text) : Double.NaN;
           return seconds > 0 || (seconds == 0 && zeroIsNone)
               ? Duration.ofNanos(
                   (long) Math.ceil(1e9 * Math.min(seconds, (double) FOREVER.toSeconds())))
