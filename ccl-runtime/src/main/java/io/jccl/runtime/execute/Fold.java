@@ -59,8 +59,9 @@ final class Fold extends Task {
   @Override
   void doWhole(IntConsumer idle) {
     for (Inflow inflow : inflows) {
-      inflow.await(idle);
-      boolean _ = inflow.open(work.fingerprint(), left);
+      while (!inflow.open(work.fingerprint(), left)) {
+        inflow.await(idle);
+      }
     }
     if (left > 0) {
       work.arithmetic().fold(cursor, sources, left);

@@ -23,6 +23,12 @@ public final class ShmLink implements Link {
 
   private static final int LEAST_PIECE = 8 * 1024;
 
+  /** So many frames in a row, with none the other way, are taken for a stream. */
+  private static final int LEAST_STREAM = 4;
+
+  /** A stream's cells are fetched so many at once, so that their cache misses overlap. */
+  private static final int CELLS_AT_ONCE = 8;
+
   private final int peer;
   private final Lane out;
   private final Lane in;
@@ -33,6 +39,7 @@ public final class ShmLink implements Link {
   private final long[] positions = new long[Lane.CELLS];
 
   private long sent;
+  private long sentAtLastRelease;
   private long knownReleased;
   private long sendPosition;
   private long claimedEnd;
@@ -40,10 +47,14 @@ public final class ShmLink implements Link {
   private int claimedShuttle = NO_SHUTTLE;
 
   private long received;
+  private long receivedAtLastSend;
   private long receivePosition;
   private long peekedEnd;
   private int peekedLength;
   private int peekedShuttle = NO_SHUTTLE;
+
+  @SuppressWarnings("UnusedVariable") // The JIT drops a read whose value goes nowhere.
+  private long fetched;
 
   private MemorySegment loan = MemorySegment.NULL;
 
@@ -213,6 +224,10 @@ public final class ShmLink implements Link {
     }
     receivePosition = peekedEnd;
     in.setReleased(++received);
+    sentAtLastRelease = sent;
+    if (received - receivedAtLastSend >= LEAST_STREAM && received % CELLS_AT_ONCE == 0) {
+      fetchNextCells();
+    }
   }
 
   Borrowed borrowed() {
@@ -233,8 +248,30 @@ public final class ShmLink implements Link {
     positions[(int) sent & (Lane.CELLS - 1)] = sendPosition;
     sendPosition = claimedEnd;
     sent++;
-    if (sent + 1 - knownReleased < Lane.CELLS) {
-      out.warm(sent + 1);
+    receivedAtLastSend = received;
+    if (sent - sentAtLastRelease < LEAST_STREAM) {
+      warmIfFree(sent + 1);
+    } else if (sent % CELLS_AT_ONCE == 0) {
+      warmNextCells();
+    }
+  }
+
+  /** Skips those that a receiver on our heels is about to fetch. */
+  private void warmNextCells() {
+    for (int i = 0; i < CELLS_AT_ONCE; i++) {
+      warmIfFree(sent + CELLS_AT_ONCE + i);
+    }
+  }
+
+  private void warmIfFree(long frame) {
+    if (frame - knownReleased < Lane.CELLS) {
+      out.warm(frame);
+    }
+  }
+
+  private void fetchNextCells() {
+    for (int i = 0; i < CELLS_AT_ONCE; i++) {
+      fetched += in.stamp(received + i);
     }
   }
 
