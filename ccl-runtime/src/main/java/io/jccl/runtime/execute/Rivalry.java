@@ -8,13 +8,20 @@ final class Rivalry {
   /** How long a rival is taken to stay. Each look at whether it has gone may cost a slice. */
   static final long STAY_NANOS = 50_000_000;
 
+  /** Losses for about a second. A compiler is done sooner, and all the sooner if given the core. */
+  static final int MORE_THAN_A_JIT = 256;
+
+  /** No rival lets a rank go so long without a loss, unless the rank sleeps. */
+  private static final long CALM_NANOS = 25_000_000;
+
   /** A wait that loses a slice outweighs so many that do not. */
   private static final int LOSS = 32;
 
   private final int proof;
   private int evidence;
   private boolean lostInThisWait;
-  private long seen = Long.MIN_VALUE / 2;
+  private long lastLoss = Long.MIN_VALUE / 2;
+  private long until = Long.MIN_VALUE / 2;
 
   /** Makes one that believes in a rival once so many waits have each lost a slice. */
   Rivalry(int losses) {
@@ -31,13 +38,26 @@ final class Rivalry {
       lostInThisWait = false;
     }
     if (ended - began > SLICE_NANOS) {
-      evidence = Math.min(evidence + (lostInThisWait ? 0 : LOSS), proof);
-      lostInThisWait = true;
-      seen = evidence == proof ? ended : seen;
+      noteLoss(began, ended);
     }
   }
 
   boolean isOn(long now) {
-    return now - seen < STAY_NANOS;
+    return now < until;
+  }
+
+  private void noteLoss(long began, long ended) {
+    if (began - Math.max(lastLoss, until) > CALM_NANOS) {
+      evidence = 0;
+      lostInThisWait = false;
+    }
+    if (!lostInThisWait) {
+      evidence = Math.min(evidence + LOSS, proof);
+    }
+    lostInThisWait = true;
+    lastLoss = ended;
+    if (evidence == proof) {
+      until = ended + STAY_NANOS;
+    }
   }
 }

@@ -22,14 +22,11 @@ public final class Waiter {
 
   /** How a wait is best spent. */
   public enum Pace {
-    /**
-     * Ranks outnumber cores, so spinning keeps a peer from running. Sleeps would slow every call,
-     * and so are kept for a rival that outlasts what a JIT compiles in one go.
-     */
-    CROWDED(0, 128, 1),
+    /** Ranks outnumber cores, so spinning keeps a peer from running. */
+    CROWDED(0, Rivalry.MORE_THAN_A_JIT, 1),
     /** A poll may be a system call, and the kernel moves data while the rank sleeps. */
     NETWORK(100, 1, Rivalry.SLICE_NANOS),
-    MEMORY(1000, 4, 1);
+    MEMORY(1000, Rivalry.MORE_THAN_A_JIT, 1);
 
     private final int spins;
     private final int lossesToRival;

@@ -41,6 +41,15 @@ class RivalryTest {
   }
 
   @Test
+  void burstsWithCalmBetweenThemNeverAddUp() {
+    for (int i = 0; i < 50; i++) {
+      lose(2, 0);
+      assertThat(rivalry.isOn(now)).isFalse();
+      now += Rivalry.STAY_NANOS;
+    }
+  }
+
+  @Test
   void aKnownRivalIsLookedForAgainAndThenFoundAtOnce() {
     lose(3, 0);
     now += Rivalry.STAY_NANOS;
