@@ -3,6 +3,7 @@ package io.jccl.runtime.kernel;
 import io.jccl.runtime.kernel.Operation.Kind;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -89,6 +90,12 @@ public final class Kernels {
   /** Returns the vector width in one line, or why the kernels are scalar and what mends that. */
   public static String describe() {
     return Vectors.describe();
+  }
+
+  /** Spares the first long copy the linking of its code, which takes tens of milliseconds. */
+  static void linkCopy() {
+    MemorySegment pages = Arena.ofAuto().allocate(2 * LEAST_LIBC_COPY);
+    copy(pages, 0, pages, LEAST_LIBC_COPY, LEAST_LIBC_COPY);
   }
 
   private static Kernel kernel(Operation operation) {
