@@ -78,6 +78,7 @@ class BarrierStageTest {
   }
 
   @Test
+  @Tag("full")
   void settingsApplyButCannotMisplaceATask() {
     Cluster.Task onTwoNodes =
         _ -> {

@@ -63,6 +63,7 @@ class ProcessesTest {
   }
 
   @Test
+  @Tag("full")
   void aStoppedRankIsNoDeathUntilTheLivenessTimeout() throws Exception {
     Path program =
         program(

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.spi.ToolProvider;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -129,6 +130,7 @@ class RunTest {
   }
 
   @Test
+  @Tag("full")
   void theScriptWorksThroughALinkFromAnotherDirectoryWithoutJavaHome() throws Exception {
     write("Hello.java", "void main() { IO.println(io.jccl.DataType.INT8); }");
     Path link = Files.createSymbolicLink(directory.resolve("link"), Command.ROOT.resolve("jccl"));

@@ -18,6 +18,7 @@ class ExamplesTest {
     "ImageServer, all 15 edits",
     "RandomWalk, where they do"
   })
+  @Tag("full")
   void onThreeRanks(String name, String words) throws Exception {
     assertThat(job(name, 3).run().lines()).isNotEmpty().allMatch(line -> line.contains(words));
   }

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Test;
 class ExamplesTest {
   @Test
   @Tag("ucx")
+  @Tag("full")
   void fashionMnistTrainsOnTwoHostsOverUcx() throws Exception {
     NeedsUcx.check();
     trainOnTwoHosts("ucx");
