@@ -18,7 +18,7 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The checked arguments of one call. Blocking calls refill one instance, and so allocate nothing.
+ * The checked arguments of one call. Blocking calls refill an instance, and so allocate nothing.
  * Every check throws an {@link IllegalArgumentException} that names what is wrong.
  */
 public final class Call {
@@ -154,6 +154,12 @@ public final class Call {
       Layout second = verb == Verb.ALL_TO_ALL_V ? requireNonNull(outLayout) : inLayout();
       geometry.bind(inLayout().parts(), second.parts(), verb.counts() == Counts.COMMON, chunkLimit);
     }
+  }
+
+  /** Has an ended call made again, on buffers that pass its checks as the last ones did. */
+  public void resume(HostBuffer input, HostBuffer output) {
+    in = input;
+    out = output;
   }
 
   /** Lets go of the caller's buffers. */

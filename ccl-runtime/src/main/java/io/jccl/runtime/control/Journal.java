@@ -15,33 +15,33 @@ public final class Journal {
   private static final int CAPACITY = 512;
   private static final int REPORTED = 32;
   private static final int WORDS = 4;
-  private static final VarHandle WORD = MethodHandles.arrayElementVarHandle(long[].class);
-
-  private static final int ENTERED = 0;
-  private static final int FINISHED = 1;
-  private static final int TIMEOUT = 2;
+  private static final VarHandle ENTERED = handleOf("entered");
+  private static final VarHandle FINISHED = handleOf("finished");
+  private static final VarHandle TIMEOUT = handleOf("timeout");
 
   private final long[] ring = new long[CAPACITY * WORDS];
-  private final long[] counters = {0, 0, Long.MAX_VALUE};
+  private volatile long entered;
+  private volatile long finished;
+  private volatile long timeout = Long.MAX_VALUE;
   private long fingerprint;
   private volatile Status.Refusal lastRefusal = new Status.Refusal(0, "");
 
   /** Records the next call's {@link Signature}, and returns its number. */
   public long enter(long shape, long count, long countsHash) {
-    long sequence = counters[ENTERED] + 1;
+    long sequence = entered + 1;
     fingerprint = Signature.mix(Signature.mix(fingerprint, shape), count + countsHash);
     int at = indexOf(sequence);
     ring[at] = shape;
     ring[at + 1] = count;
     ring[at + 2] = countsHash;
     ring[at + 3] = fingerprint;
-    WORD.setRelease(counters, ENTERED, sequence);
+    ENTERED.setRelease(this, sequence);
     return sequence;
   }
 
   /** Records a call that had a bad argument, and returns its number. */
   public long refuse(String reason) {
-    lastRefusal = new Status.Refusal(counters[ENTERED] + 1, reason);
+    lastRefusal = new Status.Refusal(entered + 1, reason);
     return enter(Signature.REFUSED, 0, 0);
   }
 
@@ -55,32 +55,32 @@ public final class Journal {
 
   /** Records how long the call that now starts to run may take. */
   public void start(long timeoutNanos) {
-    WORD.setRelease(counters, TIMEOUT, timeoutNanos);
+    TIMEOUT.setRelease(this, timeoutNanos);
   }
 
   public void finish(long sequence) {
-    WORD.setOpaque(counters, TIMEOUT, Long.MAX_VALUE);
-    WORD.setRelease(counters, FINISHED, sequence);
+    TIMEOUT.setOpaque(this, Long.MAX_VALUE);
+    FINISHED.setRelease(this, sequence);
   }
 
   public long entered() {
-    return (long) WORD.getAcquire(counters, ENTERED);
+    return entered;
   }
 
   long finished() {
-    return (long) WORD.getAcquire(counters, FINISHED);
+    return finished;
   }
 
   /** Returns how long the oldest unfinished call may take; there is no limit unless it runs. */
   long timeoutNanos(long call) {
-    long timeout = (long) WORD.getAcquire(counters, TIMEOUT);
-    return finished() < call ? timeout : Long.MAX_VALUE;
+    long limit = timeout;
+    return finished < call ? limit : Long.MAX_VALUE;
   }
 
   /** Returns the last few calls up to a given one, as far as they are still known. */
   Status status(long upTo, String activity) {
-    long entered = entered();
-    long last = Math.min(upTo, entered);
+    long newest = entered;
+    long last = Math.min(upTo, newest);
     List<Status.Entry> entries = new ArrayList<>();
     for (long sequence = Math.max(1, last - REPORTED + 1); sequence <= last; sequence++) {
       int at = indexOf(sequence);
@@ -90,7 +90,7 @@ public final class Journal {
     VarHandle.acquireFence();
     long overwritten = entered() + 1 - CAPACITY;
     entries.removeIf(entry -> entry.sequence() <= overwritten);
-    return new Status(entered, entries, lastRefusal, activity);
+    return new Status(newest, entries, lastRefusal, activity);
   }
 
   /** Returns words such as "in call #7, barrier" for the oldest call that has not ended. */
@@ -100,6 +100,14 @@ public final class Journal {
         .filter(entry -> entry.sequence() == call)
         .map(entry -> "in call #" + call + ", " + entry.signature())
         .findAny();
+  }
+
+  private static VarHandle handleOf(String field) {
+    try {
+      return MethodHandles.lookup().findVarHandle(Journal.class, field, long.class);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(e.getMessage(), e);
+    }
   }
 
   private static int indexOf(long sequence) {

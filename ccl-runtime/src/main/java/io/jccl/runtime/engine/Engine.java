@@ -23,7 +23,6 @@ public final class Engine {
   private final Driver driver;
   private final Turns turns = new Turns();
   private final Backlog backlog;
-  private final Call blockingCall;
   private @Nullable AsyncRequest latest;
 
   public Engine(int rank, int size, Journal journal, Supervisor supervisor, Driver driver) {
@@ -33,11 +32,15 @@ public final class Engine {
     this.supervisor = supervisor;
     this.driver = driver;
     this.backlog = new Backlog(turns, driver, supervisor.threadName("progress"));
-    this.blockingCall = new Call(rank, size, false);
+  }
+
+  /** Returns a call for blocking use, which can be filled in again and again. */
+  Call newBlockingCall() {
+    return new Call(rank, size, false);
   }
 
   /** Starts a blocking call, which the caller fills in, runs or refuses, and then ends. */
-  Call beginBlocking() {
+  void beginBlocking() {
     if (!turns.tryBoth()) {
       turns.issue();
       if (latest != null) {
@@ -49,7 +52,6 @@ public final class Engine {
       backlog.runUntil(null);
       latest = null;
     }
-    return blockingCall;
   }
 
   void run(Call call, Route route) {
@@ -60,7 +62,6 @@ public final class Engine {
   }
 
   void endBlocking() {
-    blockingCall.end();
     turns.releaseBoth();
   }
 

@@ -23,6 +23,7 @@ public final class Issuer {
   private final Engine engine;
   private final Routes routes;
   private final DeviceIssuer devices;
+  private final @Nullable Precedent[] precedents = new Precedent[Verb.values().length];
 
   Issuer(Views.Key key, Engine engine, Routes routes, DeviceIssuer devices) {
     this.key = key;
@@ -46,7 +47,8 @@ public final class Issuer {
 
   /** Gives a call of the library's that has a bad argument its turn, and returns what to throw. */
   public IllegalArgumentException refuse(Verb verb, String reason) {
-    Call call = engine.beginBlocking();
+    Call call = precedent(verb).call();
+    engine.beginBlocking();
     try {
       return engine.refuse(call, verb, new IllegalArgumentException(reason));
     } finally {
@@ -79,12 +81,19 @@ public final class Issuer {
           onDevice(verb, in, out, op, root, counts, offsets, receiveCounts, receiveOffsets, true);
       return;
     }
-    Call call = engine.beginBlocking();
+    Precedent last = precedent(verb);
+    Call call = last.call();
+    engine.beginBlocking();
     try {
-      engine.run(
-          call,
-          accept(call, verb, in, out, op, root, counts, offsets, receiveCounts, receiveOffsets));
+      Route route = last.follow(in, out, op, root);
+      if (route == null) {
+        route =
+            accept(call, verb, in, out, op, root, counts, offsets, receiveCounts, receiveOffsets);
+        last.set(route, in, out, op);
+      }
+      engine.run(call, route);
     } finally {
+      call.end();
       engine.endBlocking();
     }
   }
@@ -112,6 +121,16 @@ public final class Issuer {
     } finally {
       engine.endAsync();
     }
+  }
+
+  /** Threads that race to make one do no harm, since only one of them gets its turn at a time. */
+  private Precedent precedent(Verb verb) {
+    Precedent known = precedents[verb.ordinal()];
+    if (known == null) {
+      known = new Precedent(engine.newBlockingCall());
+      precedents[verb.ordinal()] = known;
+    }
+    return known;
   }
 
   private List<byte[]> allGather(Verb verb, byte[] own, int size) {

@@ -1,29 +1,27 @@
 package io.jccl.runtime.execute;
 
-import io.jccl.algorithms.schedule.Schedule;
 import io.jccl.runtime.call.Call;
 import io.jccl.runtime.route.Choice;
 import io.jccl.runtime.route.Route;
 import io.jccl.runtime.shm.SharedBuffers;
 import io.jccl.spi.LinkBrokenException;
-import java.util.function.Function;
 
 /** Runs calls on host memory, for one thread at a time. It owns the links. */
 public final class HostExecutor implements AutoCloseable {
   private final Links links;
   private final Scratch scratch = new Scratch();
-  private final Function<Schedule, Choice.Runner> compiler;
+  private final Choice.Compiler compiler;
 
   public HostExecutor(Links links, SharedBuffers buffers, Waiter waiter) {
     this.links = links;
     this.compiler =
-        schedule -> new Program(schedule, new Workspace(scratch, buffers), links, waiter);
+        (schedule, chunkLimit) ->
+            new Program(schedule, chunkLimit, new Workspace(scratch, buffers), links, waiter);
   }
 
   /** Runs a call to its end. After an exception, no call can be run any more. */
   public void run(Call call, Route route, long fingerprint) {
-    Choice choice = route.menu().choose(call.bytes());
-    choice.runner(call, compiler).run(call, route.precision(), choice.chunkLimit(), fingerprint);
+    route.menu().runner(call, compiler).run(call, route.precision(), fingerprint);
   }
 
   /** Makes sure that no peer goes on using the buffers of a call that has failed. */

@@ -30,6 +30,7 @@ final class Program implements Choice.Runner {
   private static final long UNBOUND = -1;
 
   private final Geometry geometry;
+  private final long chunkLimit;
   private final int scratchSlots;
   private final Workspace work;
   private final Links links;
@@ -48,9 +49,10 @@ final class Program implements Choice.Runner {
   private @Nullable Precision boundPrecision;
   private boolean small;
 
-  Program(Schedule schedule, Workspace work, Links links, Waiter waiter) {
+  Program(Schedule schedule, long chunkLimit, Workspace work, Links links, Waiter waiter) {
     List<Operation> operations = schedule.operations();
     this.geometry = new Geometry(schedule.blocks());
+    this.chunkLimit = chunkLimit;
     this.scratchSlots = schedule.scratchSlots();
     this.work = work;
     this.links = links;
@@ -68,10 +70,10 @@ final class Program implements Choice.Runner {
 
   @Override
   @SuppressWarnings("ReferenceEquality") // Equal precisions may be bound twice, which is harmless.
-  public void run(Call call, Precision precision, long chunkLimit, long fingerprint) {
+  public void run(Call call, Precision precision, long fingerprint) {
     work.begin(call, precision, fingerprint);
     if (call.count() != boundCount || precision != boundPrecision) {
-      bind(call, precision, chunkLimit);
+      bind(call, precision);
     }
     if (small) {
       runInOrder();
@@ -86,7 +88,7 @@ final class Program implements Choice.Runner {
     }
   }
 
-  private void bind(Call call, Precision precision, long chunkLimit) {
+  private void bind(Call call, Precision precision) {
     boolean equalBlocks = call.verb().counts() == Verb.Counts.EQUAL;
     call.bind(geometry, chunkLimit);
     boundCount = equalBlocks ? call.count() : UNBOUND;

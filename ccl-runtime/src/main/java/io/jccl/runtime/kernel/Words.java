@@ -21,14 +21,16 @@ final class Words {
 
   /** Returns whether a range is short enough, and made of whole ints. */
   static boolean suit(long bytes) {
-    return bytes > 0 && bytes <= MOST_BYTES && bytes % Integer.BYTES == 0;
+    return bytes > 0 && bytes <= MOST_BYTES && (bytes & (Integer.BYTES - 1)) == 0;
   }
 
   static void copy(MemorySegment out, long outOffset, MemorySegment in, long inOffset, int bytes) {
-    for (int at = 0; Integer.compareUnsigned(at, bytes) < 0; at += Long.BYTES) {
+    int at = 0;
+    do {
       boolean half = bytes - at < Long.BYTES;
       write(out, outOffset + at, half, read(in, inOffset + at, half));
-    }
+      at += Long.BYTES;
+    } while (Integer.compareUnsigned(at, bytes) < 0);
   }
 
   /** Returns an operation, on elements of four or eight bytes, as a function of whole longs. */

@@ -4,7 +4,6 @@ import io.jccl.algorithms.plan.Plan;
 import io.jccl.algorithms.schedule.Blocks;
 import io.jccl.algorithms.schedule.Schedule;
 import io.jccl.runtime.call.Call;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A plan, with the schedules of it that this rank has made ready to run. */
@@ -19,7 +18,12 @@ public final class Choice {
   /** A schedule in the form that an executor runs. */
   public interface Runner {
     /** Runs a call to its end, with every frame carrying the fingerprint. */
-    void run(Call call, Precision precision, long chunkLimit, long fingerprint);
+    void run(Call call, Precision precision, long fingerprint);
+  }
+
+  /** Makes runners. */
+  public interface Compiler {
+    Runner compile(Schedule schedule, long chunkLimit);
   }
 
   private static final class Entry {
@@ -50,10 +54,10 @@ public final class Choice {
   }
 
   /** Returns the runner of that schedule, and has it compiled if it is new. */
-  public Runner runner(Call call, Function<Schedule, Runner> compiler) {
+  Runner runner(Call call, Compiler compiler) {
     Entry entry = entry(call);
     if (entry.runner == null) {
-      entry.runner = compiler.apply(entry.schedule);
+      entry.runner = compiler.compile(entry.schedule, chunkLimit);
     }
     return entry.runner;
   }

@@ -1,6 +1,7 @@
 package io.jccl.runtime.route;
 
 import io.jccl.algorithms.plan.Plan;
+import io.jccl.runtime.call.Call;
 import io.jccl.selector.Selector;
 import java.util.HashMap;
 import java.util.Map;
@@ -19,6 +20,10 @@ public final class Menu {
   private final ToLongFunction<Plan> chunkLimits;
   private final @Nullable Choice[] bySize = new Choice[Selector.SIZE_RANGES];
   private final Map<Plan, Choice> byPlan = new HashMap<>();
+  private Choice.@Nullable Runner lastRunner;
+  private long lastBytes;
+  private int lastRoot;
+  private boolean lastInPlace;
 
   Menu(Selector selector, ToLongFunction<Plan> chunkLimits, Consumer<Supplier<String>> log) {
     this.log = log;
@@ -29,6 +34,24 @@ public final class Menu {
   public Choice choose(long bytes) {
     Choice choice = bySize[Selector.rangeOf(bytes)];
     return choice == null ? chooseAnew(bytes) : choice;
+  }
+
+  /**
+   * Returns a call's runner. The last is kept at hand, as each look-up waits for the one before.
+   */
+  public Choice.Runner runner(Call call, Choice.Compiler compiler) {
+    Choice.Runner runner = lastRunner;
+    if (runner == null
+        || call.bytes() != lastBytes
+        || call.root() != lastRoot
+        || call.isInPlace() != lastInPlace) {
+      runner = choose(call.bytes()).runner(call, compiler);
+      lastRunner = runner;
+      lastBytes = call.bytes();
+      lastRoot = call.root();
+      lastInPlace = call.isInPlace();
+    }
+    return runner;
   }
 
   private Choice chooseAnew(long bytes) {

@@ -5,6 +5,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.stream.IntStream;
 
 /**
  * The memory through which one rank sends to another, and its layout.
@@ -44,6 +45,8 @@ final class Lane {
   private static final int REVOKED = BORROWS + Long.BYTES;
   private static final int FIRST_CELL = 4 * LINE;
   private static final int RING = 3 * SharedFile.PAGE;
+  private static final int[] CELL_OFFSETS =
+      IntStream.range(0, CELLS).map(Lane::offsetOfCell).toArray();
 
   private final MemorySegment memory;
   private final ByteBuffer words;
@@ -161,12 +164,15 @@ final class Lane {
     WORD.set(words, offset, value);
   }
 
+  private static int cell(long frame) {
+    return CELL_OFFSETS[(int) frame & (CELLS - 1)];
+  }
+
   /**
    * Even lines first and then odd, each in an order without a steady stride. Otherwise the receiver
    * would prefetch the next cells, and so undo {@link #warm}.
    */
-  private static int cell(long frame) {
-    int index = (int) frame & (CELLS - 1);
+  private static int offsetOfCell(int index) {
     int scattered = index * (26 * index + 37); // Odd and even factors make it a permutation.
     return FIRST_CELL + (((2 * scattered) & (CELLS - 1)) | (2 * index / CELLS)) * LINE;
   }

@@ -87,8 +87,21 @@ public final class ShmLink implements Link {
 
   @Override
   public long claim(int bytes) {
-    boolean inline = bytes <= Lane.INLINE_BYTES;
-    boolean inRing = !inline && !shuttles.holdsAny();
+    return bytes <= Lane.INLINE_BYTES ? claimCell(bytes) : claimBeyondCell(bytes);
+  }
+
+  private long claimCell(int bytes) {
+    if (sent - knownReleased >= Lane.CELLS && !hasReleased(sent - Lane.CELLS + 1)) {
+      return NOT_READY;
+    }
+    claimedBytes = bytes;
+    claimedEnd = sendPosition;
+    claimedShuttle = NO_SHUTTLE;
+    return Lane.inline(sent);
+  }
+
+  private long claimBeyondCell(int bytes) {
+    boolean inRing = !shuttles.holdsAny();
     long start = inRing ? out.place(sendPosition, bytes) : sendPosition;
     long end = inRing ? Lane.after(start, bytes) : start;
     if (!hasRoomUpTo(end)) {
@@ -99,10 +112,7 @@ public final class ShmLink implements Link {
     }
     claimedBytes = bytes;
     claimedEnd = end;
-    claimedShuttle = inline || inRing ? NO_SHUTTLE : shuttles.next();
-    if (inline) {
-      return Lane.inline(sent);
-    }
+    claimedShuttle = inRing ? NO_SHUTTLE : shuttles.next();
     return inRing ? out.offsetOf(start) : shuttles.offset(claimedShuttle);
   }
 
@@ -225,7 +235,7 @@ public final class ShmLink implements Link {
     receivePosition = peekedEnd;
     in.setReleased(++received);
     sentAtLastRelease = sent;
-    if (received - receivedAtLastSend >= LEAST_STREAM && received % CELLS_AT_ONCE == 0) {
+    if (received - receivedAtLastSend >= LEAST_STREAM && startsBatch(received)) {
       fetchNextCells();
     }
   }
@@ -251,7 +261,7 @@ public final class ShmLink implements Link {
     receivedAtLastSend = received;
     if (sent - sentAtLastRelease < LEAST_STREAM) {
       warmIfFree(sent + 1);
-    } else if (sent % CELLS_AT_ONCE == 0) {
+    } else if (startsBatch(sent)) {
       warmNextCells();
     }
   }
@@ -273,6 +283,10 @@ public final class ShmLink implements Link {
     for (int i = 0; i < CELLS_AT_ONCE; i++) {
       fetched += in.stamp(received + i);
     }
+  }
+
+  private static boolean startsBatch(long frame) {
+    return (frame & (CELLS_AT_ONCE - 1)) == 0;
   }
 
   private boolean hasRoomUpTo(long end) {
