@@ -25,6 +25,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class KernelsTest {
+  /** Long enough to go to the C library, where both ends are native. */
+  private static final int FRAME = 32 * 1024;
+
   private static final int[] COUNTS = {
     0, 1, 2, 3, 4, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 257
   };
@@ -94,6 +97,37 @@ class KernelsTest {
     List<MemorySegment> segments = Samples.segments((1 << 20) + 512);
     for (int bytes : new int[] {1000, 4097, (1 << 20) + 1}) {
       trial.check(segments.get(1), segments.get(2), segments.get(2), bytes);
+    }
+  }
+
+  @Test
+  void aFrameIsCopiedBetweenEveryMixOfSegments() throws IOException {
+    Trial trial = new Trial(Operation.of(Kind.COPY, BuiltInType.INT8), random);
+    List<MemorySegment> ins = Samples.segments(FRAME + 512);
+    for (MemorySegment out : Samples.segments(FRAME + 512)) {
+      ins.forEach(in -> trial.check(out, in, in, FRAME + 1));
+    }
+  }
+
+  @Test
+  void aFrameIsNotCopiedToOrFromABadRange() {
+    MemorySegment array = MemorySegment.ofArray(new byte[FRAME]);
+    MemorySegment block = Arena.ofAuto().allocate(FRAME);
+    MemorySegment closed;
+    try (Arena arena = Arena.ofShared()) {
+      closed = arena.allocate(FRAME);
+    }
+    for (MemorySegment other : List.of(array, block)) {
+      assertThatThrownBy(() -> Kernels.copy(array, 0, other, 1, FRAME))
+          .isInstanceOf(IndexOutOfBoundsException.class);
+      assertThatThrownBy(() -> Kernels.copy(other, 1, array, 0, FRAME))
+          .isInstanceOf(IndexOutOfBoundsException.class);
+      assertThatThrownBy(() -> Kernels.copy(other.asReadOnly(), 0, array, 0, FRAME))
+          .hasMessageContaining("read-only");
+      assertThatThrownBy(() -> Kernels.copy(other, 0, closed, 0, FRAME))
+          .isInstanceOf(IllegalStateException.class);
+      assertThatThrownBy(() -> Kernels.copy(closed, 0, other, 0, FRAME))
+          .isInstanceOf(IllegalStateException.class);
     }
   }
 
