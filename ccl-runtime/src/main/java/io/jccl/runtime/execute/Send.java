@@ -16,7 +16,8 @@ final class Send extends Task {
   private final Link link;
   private final Tally tally;
   private final @Nullable ShmLink lender;
-  private final boolean oneWay;
+  private final @Nullable ShmLink oneWayLink;
+  private final Laps laps = new Laps(System::nanoTime);
   private final long leastLentBuffer;
   private BuiltInType wire = BuiltInType.INT8;
   private int perFrame;
@@ -37,7 +38,7 @@ final class Send extends Task {
       boolean oneWay,
       long leastLentBuffer) {
     super(work, source);
-    this.oneWay = oneWay;
+    this.oneWayLink = oneWay && link instanceof ShmLink near ? near : null;
     this.leastLentBuffer = leastLentBuffer;
     this.awaited = to.peer();
     this.form = to.form();
@@ -50,10 +51,7 @@ final class Send extends Task {
   void begin() {
     super.begin();
     wire = work.precision().onWire(form);
-    int bytes =
-        oneWay && link instanceof ShmLink near
-            ? near.pieceOf(left << wire.shift())
-            : link.maxPayload();
+    int bytes = oneWayLink == null ? link.maxPayload() : beginOneWay(oneWayLink);
     perFrame = Math.max(work.precision().lanes(), work.precision().whole(bytes >> wire.shift()));
   }
 
@@ -87,6 +85,15 @@ final class Send extends Task {
     tally.addSent(awaited, bytes);
   }
 
+  /** Returns the size of this round's frames. */
+  private int beginOneWay(ShmLink near) {
+    if (work.round() == 0) {
+      laps.beginMessage((cursor.wholeLength() * work.precision().lanes()) << wire.shift());
+    }
+    int piece = near.pieceOf(left << wire.shift());
+    return laps.areShort() ? Math.min(piece, ShmLink.SHORT_LAP_FRAME) : piece;
+  }
+
   private long awaitRoom(int bytes, IntConsumer idle) {
     long at;
     do {
@@ -112,7 +119,11 @@ final class Send extends Task {
 
   private boolean pack() {
     long elements = Math.min(left, perFrame);
-    long at = link.claim((int) (elements << wire.shift()));
+    int bytes = (int) (elements << wire.shift());
+    long at =
+        oneWayLink != null && laps.areShort()
+            ? oneWayLink.claimOnShortLap(bytes)
+            : link.claim(bytes);
     if (at == Link.NOT_READY) {
       return false;
     }
@@ -125,7 +136,8 @@ final class Send extends Task {
       todo -= piece;
     }
     link.commit(fingerprint);
-    tally.addSent(awaited, elements << wire.shift());
+    tally.addSent(awaited, bytes);
+    laps.noteSent(bytes);
     left -= elements;
     return true;
   }

@@ -32,6 +32,9 @@ final class Lane {
   /** In a stamp's length, unless it is a loan's: the payload lies in a shuttle. */
   static final int SHUTTLE = 1 << 30;
 
+  /** In a stamp's length, unless it is a loan's: the payload lies at the start of the ring. */
+  static final int NEW_LAP = 1 << 29;
+
   private static final int LEAST_RING = 16 * 1024;
   private static final int LARGEST_FRAME = 64 * 1024;
 
@@ -44,7 +47,14 @@ final class Lane {
   private static final int BORROWS = 2 * LINE;
   private static final int REVOKED = BORROWS + Long.BYTES;
   private static final int FIRST_CELL = 4 * LINE;
-  private static final int RING = 3 * SharedFile.PAGE;
+  private static final int OVERHEAD = 3 * SharedFile.PAGE;
+
+  /**
+   * In mid-page. Large blocks from malloc begin 16 bytes into a page, and AMD's string copy is slow
+   * when its target lies just past its source, counting within the page.
+   */
+  private static final int RING = OVERHEAD - SharedFile.PAGE / 2;
+
   private static final int[] CELL_OFFSETS =
       IntStream.range(0, CELLS).map(Lane::offsetOfCell).toArray();
 
@@ -56,7 +66,7 @@ final class Lane {
   Lane(MemorySegment memory) {
     this.memory = memory;
     this.words = memory.asByteBuffer();
-    int payloads = (int) memory.byteSize() - RING;
+    int payloads = (int) memory.byteSize() - OVERHEAD;
     this.ringBytes = Integer.highestOneBit(payloads - 1);
     this.frameBytes = (payloads - ringBytes) / Shuttles.EACH;
   }
@@ -67,7 +77,7 @@ final class Lane {
    */
   static int bytes(int ranks, int total) {
     int ring = Math.max(Integer.highestOneBit(total / Math.max(1, ranks - 1)) / 2, LEAST_RING);
-    return RING + ring + Math.min(ring, Shuttles.EACH * LARGEST_FRAME);
+    return OVERHEAD + ring + Math.min(ring, Shuttles.EACH * LARGEST_FRAME);
   }
 
   MemorySegment memory() {
@@ -83,10 +93,18 @@ final class Lane {
     return cell(frame) + 2 * Long.BYTES;
   }
 
-  /** Returns where, counting from the ring's first lap, the payload after a position starts. */
-  long place(long position, int bytes) {
-    int room = ringBytes - (int) (position & (ringBytes - 1));
-    return bytes <= room ? position : position + room;
+  /**
+   * Returns where, counting from the ring's first lap, the payload after a position starts.
+   *
+   * @param lapBytes how much of the ring to use; the rest is skipped
+   */
+  long place(long position, int bytes, int lapBytes) {
+    int used = (int) (position & (ringBytes - 1));
+    return used + bytes <= lapBytes ? position : position - used + ringBytes;
+  }
+
+  boolean startsLap(long position) {
+    return (position & (ringBytes - 1)) == 0;
   }
 
   /** Returns the position after a payload. */

@@ -15,13 +15,19 @@ public final class ShmLink implements Link {
   /** The most that one loan can cover. */
   public static final int LONGEST_LOAN = 1 << 30;
 
+  /** The most that a frame on a short lap holds. */
+  public static final int SHORT_LAP_FRAME = 32 * 1024;
+
+  /** Stays in the two cores' own caches, and leaves the shared one to the data. */
+  private static final int SHORT_LAP = 4 * SHORT_LAP_FRAME;
+
   /** In place of a shuttle's number. */
   private static final int NO_SHUTTLE = -1;
 
   /** Where a stamp's length has the number of its shuttle, above any frame's bytes. */
   private static final int SHUTTLE_SHIFT = 24;
 
-  private static final int LEAST_PIECE = 8 * 1024;
+  private static final int LEAST_PIECE = 16 * 1024;
 
   /** So many frames in a row, with none the other way, are taken for a stream. */
   private static final int LEAST_STREAM = 4;
@@ -43,7 +49,7 @@ public final class ShmLink implements Link {
   private long knownReleased;
   private long sendPosition;
   private long claimedEnd;
-  private int claimedBytes;
+  private int claimedLength;
   private int claimedShuttle = NO_SHUTTLE;
 
   private long received;
@@ -87,22 +93,28 @@ public final class ShmLink implements Link {
 
   @Override
   public long claim(int bytes) {
-    return bytes <= Lane.INLINE_BYTES ? claimCell(bytes) : claimBeyondCell(bytes);
+    return bytes <= Lane.INLINE_BYTES ? claimCell(bytes) : claimBeyondCell(bytes, out.ringBytes());
+  }
+
+  /** Does {@link #claim}, but keeps to the start of the ring. */
+  public long claimOnShortLap(int bytes) {
+    int lapBytes = Math.min(SHORT_LAP, out.ringBytes());
+    return bytes <= Lane.INLINE_BYTES ? claimCell(bytes) : claimBeyondCell(bytes, lapBytes);
   }
 
   private long claimCell(int bytes) {
     if (sent - knownReleased >= Lane.CELLS && !hasReleased(sent - Lane.CELLS + 1)) {
       return NOT_READY;
     }
-    claimedBytes = bytes;
+    claimedLength = bytes;
     claimedEnd = sendPosition;
     claimedShuttle = NO_SHUTTLE;
     return Lane.inline(sent);
   }
 
-  private long claimBeyondCell(int bytes) {
+  private long claimBeyondCell(int bytes, int lapBytes) {
     boolean inRing = !shuttles.holdsAny();
-    long start = inRing ? out.place(sendPosition, bytes) : sendPosition;
+    long start = inRing ? out.place(sendPosition, bytes, lapBytes) : sendPosition;
     long end = inRing ? Lane.after(start, bytes) : start;
     if (!hasRoomUpTo(end)) {
       knownReleased = out.released();
@@ -110,10 +122,15 @@ public final class ShmLink implements Link {
         return NOT_READY;
       }
     }
-    claimedBytes = bytes;
     claimedEnd = end;
-    claimedShuttle = inRing ? NO_SHUTTLE : shuttles.next();
-    return inRing ? out.offsetOf(start) : shuttles.offset(claimedShuttle);
+    if (inRing) {
+      claimedShuttle = NO_SHUTTLE;
+      claimedLength = out.startsLap(start) ? Lane.NEW_LAP | bytes : bytes;
+      return out.offsetOf(start);
+    }
+    claimedShuttle = shuttles.next();
+    claimedLength = Lane.SHUTTLE | (Shuttles.mirror(claimedShuttle) << SHUTTLE_SHIFT) | bytes;
+    return shuttles.offset(claimedShuttle);
   }
 
   @Override
@@ -123,7 +140,7 @@ public final class ShmLink implements Link {
 
   @Override
   public void commit(long fingerprint) {
-    publish(claimedLength(), fingerprint);
+    publish(claimedLength, fingerprint);
   }
 
   /** Sends a frame that is ready, if there is room. */
@@ -198,8 +215,9 @@ public final class ShmLink implements Link {
       return shuttles.offset(peekedShuttle);
     }
     if (length > Lane.INLINE_BYTES) {
-      long start = in.place(receivePosition, length);
-      peekedEnd = Lane.after(start, length);
+      long start = length >= Lane.NEW_LAP ? 0 : receivePosition;
+      peekedLength = length & ~Lane.NEW_LAP;
+      peekedEnd = Lane.after(start, peekedLength);
       return in.offsetOf(start);
     }
     return length >= 0 ? Lane.inline(received) : borrow(Lane.inline(received));
@@ -242,12 +260,6 @@ public final class ShmLink implements Link {
 
   Borrowed borrowed() {
     return borrowed;
-  }
-
-  private int claimedLength() {
-    return claimedShuttle == NO_SHUTTLE
-        ? claimedBytes
-        : Lane.SHUTTLE | (Shuttles.mirror(claimedShuttle) << SHUTTLE_SHIFT) | claimedBytes;
   }
 
   private void publish(int length, long fingerprint) {

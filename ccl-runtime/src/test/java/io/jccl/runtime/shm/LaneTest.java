@@ -24,7 +24,8 @@ class LaneTest {
     int bytes = Lane.bytes(ranks, 4 << 20);
     var lane = new Lane(Arena.ofAuto().allocate(bytes, Lane.LINE));
     assertThat(lane.offsetOf(lane.ringBytes() - 1) + 1).isEqualTo(lane.shuttle(0));
-    assertThat(lane.shuttle(Shuttles.EACH - 1) + lane.frameBytes()).isEqualTo(bytes);
+    assertThat(lane.shuttle(Shuttles.EACH - 1) + lane.frameBytes())
+        .isBetween(bytes - SharedFile.PAGE, bytes);
     assertThat(lane.frameBytes()).isBetween(Link.SMALL_FRAME, lane.ringBytes() / 4);
   }
 

@@ -1,5 +1,8 @@
 package io.jccl.tests.collective;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jccl.Buffer;
 import io.jccl.Options;
 import io.jccl.algorithms.plan.Plans;
 import io.jccl.runtime.call.Verb;
@@ -7,6 +10,7 @@ import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import io.jccl.tests.job.ThreadJob;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,6 +37,23 @@ class LargeBlocksTest {
     }
     try (ThreadJob job = ThreadJob.of(layout)) {
       job.run(comm -> trials.forEach(trial -> Performance.of(trial, comm)));
+    }
+  }
+
+  /** The first goes round the whole ring, and the second tries short laps. */
+  @ParameterizedTest
+  @ValueSource(strings = {"aa", "aaa"})
+  void longBroadcastsArriveWholeOnEitherKindOfLap(String layout) {
+    try (ThreadJob job = ThreadJob.of(layout)) {
+      job.run(
+          comm -> {
+            for (int call = 0; call < 3; call++) {
+              long[] sent = new Random(call).longs(1_200_001).toArray();
+              long[] held = comm.rank() == 0 ? sent.clone() : new long[sent.length];
+              comm.broadcast(Buffer.of(held), 0);
+              assertThat(Arrays.mismatch(held, sent)).isEqualTo(-1);
+            }
+          });
     }
   }
 }
