@@ -11,19 +11,19 @@ final class BfloatAdder implements NarrowAdder {
   /** Shorter runs are not worth getting another loop compiled. */
   private static final int LEAST = 256;
 
-  private final Clones loops;
+  private static final Operation SUM =
+      new Operation(Operation.Kind.COMBINE, BuiltInType.BFLOAT16, BuiltInOp.SUM);
+
+  private final Rehearsal loop;
   private final int factor;
 
   /** Apart, so that the vector loop is loaded only if it can run. */
   private static final class Shared {
-    static final Clones LOOPS =
-        new Clones(
-            VectorBfloatLoop.class,
-            new Operation(Operation.Kind.COMBINE, BuiltInType.BFLOAT16, BuiltInOp.SUM));
+    static final Clones LOOPS = new Clones(VectorBfloatLoop.class, SUM);
   }
 
   BfloatAdder(float factor) {
-    this.loops = Shared.LOOPS;
+    this.loop = new Rehearsal(Shared.LOOPS, SUM, (x, y) -> sum((int) x, (int) y, factor));
     this.factor = Float.floatToRawIntBits(factor);
   }
 
@@ -40,8 +40,15 @@ final class BfloatAdder implements NarrowAdder {
     while (count - done >= LEAST) {
       long at = done * Short.BYTES;
       int strip = (int) Math.min(STRIP, count - done);
-      done += loops.run(out, outOffset + at, a, aOffset + at, b, bOffset + at, strip, factor);
+      done += loop.run(out, outOffset + at, a, aOffset + at, b, bOffset + at, strip, factor);
     }
     return done;
+  }
+
+  /** Rounds as the vector loop does, so that even a NaN has the same bits on every rank. */
+  private static int sum(int x, int y, float factor) {
+    float sum = Float.intBitsToFloat(x << Short.SIZE) + Float.intBitsToFloat(y << Short.SIZE);
+    int bits = Float.floatToRawIntBits(sum * factor);
+    return (bits + VectorBfloatLoop.UNDER_HALF + ((bits >>> Short.SIZE) & 1)) >>> Short.SIZE;
   }
 }

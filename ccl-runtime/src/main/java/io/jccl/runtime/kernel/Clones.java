@@ -39,6 +39,9 @@ final class Clones {
     }
   }
 
+  /** How many mixes there are. */
+  static final int MOST = 8 * 8 * 8;
+
   private static final MethodType RUN =
       MethodType.methodType(
           int.class,
@@ -55,7 +58,7 @@ final class Clones {
   private final Operation operation;
 
   /** Read without a lock, which is safe because handles are immutable. */
-  private final @Nullable MethodHandle[] loops = new MethodHandle[8 * 8 * 8];
+  private final @Nullable MethodHandle[] loops = new MethodHandle[MOST];
 
   Clones(Class<? extends Loop> template, Operation operation) {
     this.template = template;
@@ -63,7 +66,7 @@ final class Clones {
   }
 
   /** Returns the index of the clone for these segments: one octal digit for each. */
-  private static int index(MemorySegment out, MemorySegment a, MemorySegment b) {
+  static int index(MemorySegment out, MemorySegment a, MemorySegment b) {
     return (SegmentClasses.numberOf(out) << 6)
         | (SegmentClasses.numberOf(a) << 3)
         | SegmentClasses.numberOf(b);

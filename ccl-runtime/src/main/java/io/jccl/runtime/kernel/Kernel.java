@@ -2,6 +2,7 @@ package io.jccl.runtime.kernel;
 
 import java.lang.foreign.MemorySegment;
 import java.util.function.LongBinaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** Runs one operation: a long range in strips, and a very short one without vectors. */
 final class Kernel implements Combiner {
@@ -9,7 +10,7 @@ final class Kernel implements Combiner {
   private static final int STRIP_BYTES = 64 * 1024;
 
   private final Clones scalar;
-  private final Clones bulk;
+  private final @Nullable Rehearsal bulk;
   private final LongBinaryOperator onWords;
   private final int leastBulk;
   private final int strip;
@@ -24,7 +25,11 @@ final class Kernel implements Combiner {
   /** Makes a kernel whose bulk loop makes progress on {@code leastBulk} elements or more. */
   Kernel(Operation operation, Class<? extends Loop> bulkLoop, int leastBulk) {
     this.scalar = new Clones(ScalarLoop.class, operation);
-    this.bulk = bulkLoop == ScalarLoop.class ? scalar : new Clones(bulkLoop, operation);
+    this.bulk =
+        bulkLoop == ScalarLoop.class
+            ? null
+            : new Rehearsal(
+                new Clones(bulkLoop, operation), operation, ScalarArithmetic.of(operation));
     this.onWords = Words.functionOf(operation);
     this.leastBulk = leastBulk;
     this.inBytes = operation.inBytes();
@@ -68,29 +73,26 @@ final class Kernel implements Combiner {
           "A count cannot be negative, but this one is " + count + ".");
     }
     // The first strip is outside the loop, which would slow the many calls that need no second.
-    long done = loop(count).run(out, outOffset, a, aOffset, b, bOffset, stripOf(count), operand);
+    long done = runStrip(out, outOffset, a, aOffset, b, bOffset, count, operand);
     while (done < count) {
-      long left = count - done;
       long in = done * inBytes;
-      done +=
-          loop(left)
-              .run(
-                  out,
-                  outOffset + done * outBytes,
-                  a,
-                  aOffset + in,
-                  b,
-                  bOffset + in,
-                  stripOf(left),
-                  operand);
+      long to = outOffset + done * outBytes;
+      done += runStrip(out, to, a, aOffset + in, b, bOffset + in, count - done, operand);
     }
   }
 
-  private Clones loop(long count) {
-    return count < leastBulk ? scalar : bulk;
-  }
-
-  private int stripOf(long count) {
-    return (int) Math.min(count, strip);
+  private int runStrip(
+      MemorySegment out,
+      long outOffset,
+      MemorySegment a,
+      long aOffset,
+      MemorySegment b,
+      long bOffset,
+      long left,
+      long operand) {
+    int count = (int) Math.min(left, strip);
+    return bulk == null || count < leastBulk
+        ? scalar.run(out, outOffset, a, aOffset, b, bOffset, count, operand)
+        : bulk.run(out, outOffset, a, aOffset, b, bOffset, count, operand);
   }
 }

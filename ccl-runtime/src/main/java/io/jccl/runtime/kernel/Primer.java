@@ -26,6 +26,10 @@ public final class Primer {
   /** After so many, the loop is about to be compiled, and the JIT has more use for the core. */
   private static final int EAGER_ROUNDS = 80;
 
+  // Enough for the optimising compiler to take notice.
+  private static final int UNDERSTUDY_CALLS = 700;
+  private static final int UNDERSTUDY_COUNT = 100;
+
   private static final long NAP_NANOS = 2_000_000;
   private static final long LONGEST_NANOS = 3_000_000_000L;
 
@@ -43,6 +47,7 @@ public final class Primer {
 
   private static void run() {
     Kernels.linkCopy();
+    primeUnderstudy();
     Path anyLargeFile = Path.of(System.getProperty("java.home"), "lib", "modules");
     try (FileChannel file = FileChannel.open(anyLargeFile);
         Arena shared = Arena.ofShared()) {
@@ -52,6 +57,16 @@ public final class Primer {
           file.map(MapMode.READ_ONLY, 0, BYTES, shared));
     } catch (IOException _) {
       // The first calls are slower, and that is all.
+    }
+  }
+
+  /** It is small, and serves every sum whose own loop is not ready. */
+  private static void primeUnderstudy() {
+    var sum = new Operation(Operation.Kind.COMBINE, BuiltInType.FLOAT32, BuiltInOp.SUM);
+    var understudy = new Understudy(sum, ScalarArithmetic.of(sum));
+    MemorySegment array = MemorySegment.ofArray(new float[COUNT]);
+    for (int i = 0; i < UNDERSTUDY_CALLS; i++) {
+      understudy.run(array, 0, array, 0, array, 0, 0, UNDERSTUDY_COUNT, 0);
     }
   }
 

@@ -25,7 +25,7 @@ final class VectorBfloatLoop extends Loop {
   private static final int BYTES = INTS.vectorByteSize();
   private static final int CODES = BYTES / Short.BYTES;
   private static final int UPPER = 0xFFFF_0000;
-  private static final int UNDER_HALF = 0x7FFF;
+  static final int UNDER_HALF = 0x7FFF;
 
   @Override
   int run(

@@ -7,21 +7,26 @@ import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import java.util.Random;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class NarrowAdderTest {
   @ParameterizedTest
   @CsvSource({
-    "BFLOAT16, 1, 65536",
-    "BFLOAT16, 0.3333333333333333, 65536",
-    "BFLOAT16, 0, 65536",
-    "FLOAT16, 1, 65539",
-    "FLOAT16, 0.3333333333333333, 65539",
-    "FLOAT16, 0, 65539"
+    "BFLOAT16, 1, 1024, 65536",
+    "BFLOAT16, 0.3333333333333333, 1024, 65536",
+    "BFLOAT16, 0, 1024, 65536",
+    "BFLOAT16, 1, 65539, 65536",
+    "BFLOAT16, 0.3333333333333333, 65539, 65536",
+    "FLOAT16, 1, 65539, 65539",
+    "FLOAT16, 0.3333333333333333, 65539, 65539",
+    "FLOAT16, 0, 65539, 65539"
   })
-  void everyCodeGivesWhatTheScalarConversionsGive(BuiltInType type, double factor, int fused) {
+  void everyCodeGivesWhatTheScalarConversionsGive(
+      BuiltInType type, double factor, int piece, int fused) {
     NarrowFloat format = NarrowFloat.of(type);
     var random = new Random(1);
     short[] a = new short[65_536 + 3];
@@ -32,9 +37,14 @@ class NarrowAdderTest {
     }
     MemorySegment sums = Arena.ofAuto().allocateFrom(JAVA_SHORT, a);
 
-    long done =
-        NarrowAdder.of(type, BuiltInOp.SUM, factor)
-            .add(sums, 0, sums, 0, MemorySegment.ofArray(b), 0, a.length);
+    // Short pieces go to the vector loop, and long ones to its understudy until it is compiled.
+    NarrowAdder adder = NarrowAdder.of(type, BuiltInOp.SUM, factor);
+    long done = 0;
+    for (int first = 0; first < a.length; first += piece) {
+      long at = (long) first * Short.BYTES;
+      int count = Math.min(piece, a.length - first);
+      done += adder.add(sums, at, sums, at, MemorySegment.ofArray(b), at, count);
+    }
 
     assertThat(done).isEqualTo(fused);
     float[] found = new float[a.length];
@@ -45,5 +55,21 @@ class NarrowAdderTest {
       found[i] = format.widen(sums.getAtIndex(JAVA_SHORT, i));
     }
     assertThat(found).isEqualTo(expected);
+  }
+
+  /** One rank's loop may be compiled before another's, and both must get the same bits. */
+  @Test
+  void aNanHasOneCodeWhicheverLoopAddsIt() {
+    short[] sums = new short[8192];
+    short[] terms = new short[sums.length];
+    Arrays.fill(sums, (short) 0x7F80);
+    Arrays.fill(terms, (short) 0xFF80);
+    MemorySegment memory = MemorySegment.ofArray(sums);
+
+    NarrowAdder.of(BuiltInType.BFLOAT16, BuiltInOp.SUM, 1)
+        .add(memory, 0, memory, 0, MemorySegment.ofArray(terms), 0, sums.length);
+
+    assertThat(NarrowFloat.of(BuiltInType.BFLOAT16).widen(sums[0])).isNaN();
+    assertThat(sums).containsOnly(sums[0]);
   }
 }
