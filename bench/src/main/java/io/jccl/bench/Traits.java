@@ -30,8 +30,9 @@ public final class Traits {
       if (args[0].equals("connect")) {
         comm.allReduce(Buffer.of(seconds), ReduceOp.MAX);
         traits.print("connecting %d ranks: %.2f s", comm.size(), seconds[0]);
+      } else if (args[0].equals("cold")) {
+        traits.coldStart(args[1]);
       } else {
-        traits.coldStart();
         traits.tail();
         traits.narrowFloats();
         traits.growth();
@@ -39,15 +40,19 @@ public final class Traits {
     }
   }
 
-  private void coldStart() {
-    Runnable call = sumOf(Arena.global(), DataType.FLOAT32, 4 * MIB);
+  private void coldStart(String kind) {
+    Buffer in = sixteenMibOf(kind);
+    Buffer out = sixteenMibOf(kind);
+    Runnable call = () -> comm.allReduce(in, out, ReduceOp.SUM);
     comm.barrier();
     long start = System.nanoTime();
     call.run();
     double first = (System.nanoTime() - start) / 1e9;
-    repeat(call, 2);
+    repeat(call, 4);
     double steady = Laps.medians(comm, call)[0];
-    print("the first 16 MiB: %.0f ms, %.0f times the steady time", 1e3 * first, first / steady);
+    print(
+        "the first 16 MiB, %s: %.0f ms, %.0f times the steady time",
+        kind, 1e3 * first, first / steady);
   }
 
   private void tail() {
@@ -127,6 +132,14 @@ public final class Traits {
     if (comm.rank() == 0) {
       System.out.printf(Locale.ROOT, format + "%n", values);
     }
+  }
+
+  private static Buffer sixteenMibOf(String kind) {
+    return switch (kind) {
+      case "float32" -> filled(Arena.global(), DataType.FLOAT32, 4 * MIB);
+      case "bfloat16" -> filled(Arena.global(), DataType.BFLOAT16, 8 * MIB);
+      default -> Buffer.of(new float[(int) (4 * MIB)]);
+    };
   }
 
   /** Repeats of this byte are a normal number in every floating-point type. */
