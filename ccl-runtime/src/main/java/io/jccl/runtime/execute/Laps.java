@@ -3,66 +3,85 @@ package io.jccl.runtime.execute;
 import java.util.function.LongSupplier;
 
 /**
- * Chooses whether a long one-way message goes round the whole of a lane's ring, or only round its
- * start. Either can be twice as fast as the other, depending on the processor, on the kind of
- * memory and on where the two cores lie. So both are timed.
+ * Chooses whether one-way messages go round the whole of a lane's ring, or only round its start.
+ * Either can be twice as fast as the other, depending on the processor, on the kind of memory and
+ * on where the two cores lie. So both are timed, in stints of whole messages.
+ *
+ * <p>Waits for room count as time. So a sender whose receiver is often late takes the whole ring,
+ * which lets it run ahead.
  */
 final class Laps {
-  /** Twice the longest ring, so that the receiver has begun by the half, which is timed from. */
-  static final long LEAST_MESSAGE = 4 << 20;
+  /** Below this, reading the clock would cost more than it could gain. */
+  static final long LEAST_MESSAGE = 16 * 1024;
 
-  /** One message in so many takes the slower way, to see whether it still is. */
-  static final int MESSAGES_A_TRIAL = 16;
+  /** Only a stint's second half is timed, by when the caches have settled. */
+  static final long LEAST_STINT = 1 << 20;
 
-  /** How much dearer one message can make a way seem. It may only have been descheduled. */
+  /** One stint in so many takes the slower way, to see whether it still is. */
+  static final int STINTS_A_TRIAL = 16;
+
+  /** How much dearer one stint can make a way seem. It may only have been descheduled. */
   private static final double STEEPEST_RISE = 1.25;
 
   private final LongSupplier clock;
   private double shortNanosPerByte;
   private double wholeNanosPerByte;
-  private long messages;
-  private boolean areShort;
-  private long half;
-  private long left;
+  private long stints;
+  private boolean stintIsShort;
+  private long stintBytes;
+  private long sentBytes;
   private long timedBytes;
-  private long timedSince;
+  private long timedNanos;
+  private boolean messageCounts;
+  private long lastReading;
 
   Laps(LongSupplier clock) {
     this.clock = clock;
   }
 
   void beginMessage(long bytes) {
-    areShort = false;
-    left = 0;
-    if (bytes >= LEAST_MESSAGE) {
-      // A way that has not been timed costs 0, and so is tried.
-      boolean shortIsFaster = shortNanosPerByte < wholeNanosPerByte;
-      areShort = ++messages % MESSAGES_A_TRIAL == 0 ? !shortIsFaster : shortIsFaster;
-      left = bytes;
-      half = bytes / 2;
-      timedBytes = 0;
+    messageCounts = bytes >= LEAST_MESSAGE;
+    if (messageCounts) {
+      if (sentBytes >= stintBytes) {
+        endStint();
+        beginStint(Math.max(bytes, LEAST_STINT));
+      }
+      lastReading = clock.getAsLong();
     }
   }
 
   boolean areShort() {
-    return areShort;
+    return messageCounts && stintIsShort;
   }
 
   void noteSent(long bytes) {
-    if (left == 0) {
-      return;
-    }
-    left -= bytes;
-    if (left == 0) {
-      record((double) (clock.getAsLong() - timedSince) / timedBytes);
-    } else if (left <= half && timedBytes == 0) {
-      timedBytes = left;
-      timedSince = clock.getAsLong();
+    if (messageCounts) {
+      long now = clock.getAsLong();
+      if (sentBytes >= stintBytes / 2) {
+        timedBytes += bytes;
+        timedNanos += now - lastReading;
+      }
+      sentBytes += bytes;
+      lastReading = now;
     }
   }
 
-  private void record(double nanosPerByte) {
-    if (areShort) {
+  private void beginStint(long bytes) {
+    // A way that has not been timed costs 0, and so is tried.
+    boolean shortIsFaster = shortNanosPerByte < wholeNanosPerByte;
+    stintIsShort = ++stints % STINTS_A_TRIAL == 0 ? !shortIsFaster : shortIsFaster;
+    stintBytes = bytes;
+    sentBytes = 0;
+    timedBytes = 0;
+    timedNanos = 0;
+  }
+
+  private void endStint() {
+    if (timedBytes == 0) {
+      return;
+    }
+    double nanosPerByte = (double) timedNanos / timedBytes;
+    if (stintIsShort) {
       shortNanosPerByte = revised(shortNanosPerByte, nanosPerByte);
     } else {
       wholeNanosPerByte = revised(wholeNanosPerByte, nanosPerByte);

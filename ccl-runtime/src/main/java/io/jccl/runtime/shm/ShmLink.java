@@ -18,7 +18,7 @@ public final class ShmLink implements Link {
   /** The most that a frame on a short lap holds. */
   public static final int SHORT_LAP_FRAME = 32 * 1024;
 
-  /** Stays in the two cores' own caches, and leaves the shared one to the data. */
+  /** Takes little of any cache from the data. */
   private static final int SHORT_LAP = 4 * SHORT_LAP_FRAME;
 
   /** In place of a shuttle's number. */
