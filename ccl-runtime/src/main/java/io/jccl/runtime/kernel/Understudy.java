@@ -40,13 +40,13 @@ final class Understudy {
     long[] results = new long[TILE * outBytes / Long.BYTES];
     Arrays.fill(ys, operand);
     for (long done = first; done < count; done += TILE) {
-      int piece = (int) Math.min(TILE, count - done);
-      long bytes = (long) piece * inBytes;
+      long piece = Math.min(TILE, count - done);
+      long bytes = piece * inBytes;
       MemorySegment.copy(a, aOffset + done * inBytes, MemorySegment.ofArray(xs), 0, bytes);
       if (readsB) {
         MemorySegment.copy(b, bOffset + done * inBytes, MemorySegment.ofArray(ys), 0, bytes);
       }
-      apply(results, xs, ys, piece);
+      apply(results, xs, ys, (int) piece);
       MemorySegment.copy(
           MemorySegment.ofArray(results), 0, out, outOffset + done * outBytes, piece * outBytes);
     }
