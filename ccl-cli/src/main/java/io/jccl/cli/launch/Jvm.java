@@ -23,15 +23,6 @@ public final class Jvm {
   private static final Pattern OURS =
       Pattern.compile("(io\\.jccl|jcuda|jcublas)(\\..+)?|" + Pattern.quote(PICOCLI));
 
-  /**
-   * Linking lambdas makes the JDK's bytecode writer look hot. Optimising it would hold up the code
-   * that is, for a third of a second.
-   */
-  private static final List<String> SPARE_THE_JIT =
-      List.of(
-          "-XX:CompileCommand=quiet",
-          "-XX:CompileCommand=CompileThresholdScaling,jdk.internal.classfile.*::*,20.0");
-
   private final List<String> options;
 
   /** Takes further options for the JVM, which come last and so prevail. */
@@ -57,7 +48,7 @@ public final class Jvm {
     command.add("--module-path=" + path(modules));
     command.add("--add-modules=ALL-MODULE-PATH,jdk.incubator.vector");
     command.add("--enable-native-access=ALL-UNNAMED," + String.join(",", modules.keySet()));
-    command.addAll(SPARE_THE_JIT);
+    command.addAll(JitAdvice.options());
     command.addAll(options);
     command.addAll(main);
     command.addAll(arguments);

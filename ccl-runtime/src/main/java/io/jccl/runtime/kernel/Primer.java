@@ -16,12 +16,13 @@ import java.util.concurrent.locks.LockSupport;
  * Vector API's slow paths, which they all share, have been compiled on the way.
  */
 public final class Primer {
-  private static final int COUNT = 500;
-  private static final int BYTES = COUNT * Float.BYTES;
+  /** With many more to a call, the JIT compiles the loop twice, first for the call under way. */
+  private static final int VECTORS = 20;
+
   private static final int CALLS_A_ROUND = 12;
 
   /** A compiled round takes far less than this, and any other far more. */
-  private static final long COMPILED_NANOS = CALLS_A_ROUND * 3000;
+  private static final long COMPILED_NANOS = CALLS_A_ROUND * 1500;
 
   /** After so many, the loop is about to be compiled, and the JIT has more use for the core. */
   private static final int EAGER_ROUNDS = 80;
@@ -48,13 +49,14 @@ public final class Primer {
   private static void run() {
     Kernels.linkCopy();
     primeUnderstudy();
+    int bytes = VECTORS * Species.bits() / Byte.SIZE;
     Path anyLargeFile = Path.of(System.getProperty("java.home"), "lib", "modules");
     try (FileChannel file = FileChannel.open(anyLargeFile);
         Arena shared = Arena.ofShared()) {
       sumUntilCompiled(
-          Arena.ofAuto().allocate(BYTES),
-          Arena.global().allocate(BYTES),
-          file.map(MapMode.READ_ONLY, 0, BYTES, shared));
+          Arena.ofAuto().allocate(bytes),
+          Arena.global().allocate(bytes),
+          file.map(MapMode.READ_ONLY, 0, bytes, shared));
     } catch (IOException _) {
       // The first calls are slower, and that is all.
     }
@@ -64,7 +66,7 @@ public final class Primer {
   private static void primeUnderstudy() {
     var sum = new Operation(Operation.Kind.COMBINE, BuiltInType.FLOAT32, BuiltInOp.SUM);
     var understudy = new Understudy(sum, ScalarArithmetic.of(sum));
-    MemorySegment array = MemorySegment.ofArray(new float[COUNT]);
+    MemorySegment array = MemorySegment.ofArray(new float[UNDERSTUDY_COUNT]);
     for (int i = 0; i < UNDERSTUDY_CALLS; i++) {
       understudy.run(array, 0, array, 0, array, 0, 0, UNDERSTUDY_COUNT, 0);
     }
@@ -76,19 +78,20 @@ public final class Primer {
    */
   private static void sumUntilCompiled(MemorySegment... kinds) {
     Combiner sum = Kernels.combiner(BuiltInType.FLOAT32, BuiltInOp.SUM);
-    MemorySegment array = MemorySegment.ofArray(new float[COUNT]);
+    int count = (int) kinds[0].byteSize() / Float.BYTES;
+    MemorySegment array = MemorySegment.ofArray(new float[count]);
     long start = System.nanoTime();
     // The JIT drops a request for a method that has fallen out of use.
     for (int round = 0; System.nanoTime() - start < LONGEST_NANOS; round++) {
       long before = System.nanoTime();
       for (int i = 0; i < CALLS_A_ROUND; i++) {
-        sum.combine(kinds[i % 2], 0, kinds[i % 3], 0, kinds[(i + 1) % 3], 0, COUNT);
+        sum.combine(kinds[i % 2], 0, kinds[i % 3], 0, kinds[(i + 1) % 3], 0, count);
       }
       if (System.nanoTime() - before < COMPILED_NANOS) {
         return;
       }
       if (round < EAGER_ROUNDS) {
-        sum.combine(array, 0, array, 0, kinds[round % 3], 0, COUNT);
+        sum.combine(array, 0, array, 0, kinds[round % 3], 0, count);
       } else {
         LockSupport.parkNanos(NAP_NANOS);
       }

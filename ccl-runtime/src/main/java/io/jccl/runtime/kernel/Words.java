@@ -54,11 +54,26 @@ final class Words {
       MemorySegment b,
       long bOffset,
       int bytes) {
-    for (int at = 0; Integer.compareUnsigned(at, bytes) < 0; at += Long.BYTES) {
+    int at = 0;
+    do {
       boolean half = bytes - at < Long.BYTES;
-      long word = function.applyAsLong(read(a, aOffset + at, half), read(b, bOffset + at, half));
-      write(out, outOffset + at, half, word);
-    }
+      combineWord(function, out, outOffset + at, a, aOffset + at, b, bOffset + at, half);
+      at += Long.BYTES;
+    } while (Integer.compareUnsigned(at, bytes) < 0);
+  }
+
+  /** Apart, because the JIT is several times as long over these accesses inside a loop. */
+  private static void combineWord(
+      LongBinaryOperator function,
+      MemorySegment out,
+      long outOffset,
+      MemorySegment a,
+      long aOffset,
+      MemorySegment b,
+      long bOffset,
+      boolean half) {
+    long word = function.applyAsLong(read(a, aOffset, half), read(b, bOffset, half));
+    write(out, outOffset, half, word);
   }
 
   private static int lowHalf(long word) {
