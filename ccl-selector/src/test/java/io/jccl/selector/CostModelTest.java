@@ -13,6 +13,7 @@ import io.jccl.algorithms.plan.Plans;
 import io.jccl.spi.BuiltInType;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -96,6 +97,7 @@ class CostModelTest {
 
   @ParameterizedTest
   @CsvSource({"NVSWITCH, 128, 8, mesh + RHD", "ETHERNET, 32, 32, ring + ring"})
+  @Tag("full")
   void formulaAndSimulatorAgreeOnAThousandRanks(
       Clusters kind, int nodes, int perNode, String label) {
     CostModel model = kind.model(nodes, perNode);

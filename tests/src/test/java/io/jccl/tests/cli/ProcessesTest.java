@@ -36,8 +36,16 @@ class ProcessesTest {
   @TempDir Path directory;
 
   @ParameterizedTest
+  @Tag("full")
   @Tag("ucx")
-  @CsvSource({"1, tcp, 0", "1, tcp, 2", "3, tcp, 1", "3, ucx, 0", "3, ucx, 2"})
+  @CsvSource({"1, tcp, 2", "3, ucx, 0"})
+  void whicheverRankIsKilled(int nodes, String network, int victim) throws Exception {
+    everySurvivorNamesARankThatIsKilled(nodes, network, victim);
+  }
+
+  @ParameterizedTest
+  @Tag("ucx")
+  @CsvSource({"1, tcp, 0", "3, tcp, 1", "3, ucx, 2"})
   void everySurvivorNamesARankThatIsKilled(int nodes, String network, int victim) throws Exception {
     Path program =
         program(

@@ -64,6 +64,7 @@ class DeviceFaultsTest {
   }
 
   @Test
+  @Tag("full")
   void aUcxWithoutCudaMeansStagedUnlessDirectIsAskedFor() throws IOException {
     assertThat(withoutCudaInUcx("auto")).containsExactly("done", "done");
     assertThat(withoutCudaInUcx("direct"))

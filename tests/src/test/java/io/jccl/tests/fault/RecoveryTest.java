@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -93,9 +94,16 @@ class RecoveryTest {
     }
   }
 
+  @ParameterizedTest
+  @Tag("full")
+  @ValueSource(ints = {0, 120})
+  void wheneverTheSecondRankDies(int delayMillis) throws IOException {
+    survivorsShrinkAlthoughAnotherRankDiesMeanwhile(delayMillis);
+  }
+
   /** Rank 2 is killed in a collective call, and rank 0 while the others shrink. */
   @ParameterizedTest
-  @ValueSource(ints = {0, 30, 120})
+  @ValueSource(ints = 30)
   void survivorsShrinkAlthoughAnotherRankDiesMeanwhile(int delayMillis) throws IOException {
     ProcessJob job = new ProcessJob("2+3").environment("JCCL_NET", "tcp");
     assertThat(job.run(137, Rank.class, Integer.toString(delayMillis)))

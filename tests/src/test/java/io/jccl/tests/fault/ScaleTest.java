@@ -44,6 +44,7 @@ class ScaleTest {
   }
 
   @Test
+  @Tag("full")
   void thoseWhoWaitForALateRankLeaveTheCoresAlone() {
     var threads = ManagementFactory.getThreadMXBean();
     try (ThreadJob job = ThreadJob.of("aaaabbbb")) {

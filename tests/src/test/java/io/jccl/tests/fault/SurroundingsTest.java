@@ -86,6 +86,7 @@ class SurroundingsTest {
   @ParameterizedTest
   @Tag("ucx")
   @ValueSource(strings = {"tcp", "ucx"})
+  @Tag("full")
   void aLinkThatDropsEverythingIsNamedByItsEnds(String network) throws Exception {
     NeedsUcx.check();
     String script =
@@ -112,6 +113,7 @@ class SurroundingsTest {
   }
 
   @Test
+  @Tag("full")
   void aRankThatIsStoppedForThreeSecondsIsNotDead() throws Exception {
     assertThat(new ProcessJob("1+1").run(0, Rank.class, "pause")).containsOnly("sum 2 on 2 nodes");
   }
