@@ -3,7 +3,7 @@
 
 #include "pack.cuh"
 
-// Pass.java has the same numbers.
+// ReduceArguments.java has the same numbers.
 enum Operator : u32 { SUM, PROD, MIN, MAX, AND, OR, XOR };
 
 template <typename T> struct IntegerArithmetic {

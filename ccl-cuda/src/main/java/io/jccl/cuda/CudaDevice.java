@@ -31,13 +31,13 @@ final class CudaDevice implements Accelerator {
 
   private final Gpu gpu;
   private final Context context;
-  private final Belongings belongings = new Belongings();
+  private final ResourceTracker tracker = new ResourceTracker();
   private @Nullable RowKernels rowKernels;
 
   CudaDevice(Gpu gpu) {
     this.gpu = gpu;
     this.context = gpu.retainContext();
-    var _ = belongings.add(context::close);
+    var _ = tracker.add(context::close);
   }
 
   @Override
@@ -56,7 +56,7 @@ final class CudaDevice implements Accelerator {
     var memory = new DeviceMemory(context, bytes);
     Arena lifetime = Arena.ofShared();
     Runnable free =
-        belongings.add(
+        tracker.add(
             () -> {
               lifetime.close();
               memory.close();
@@ -87,13 +87,13 @@ final class CudaDevice implements Accelerator {
 
   @Override
   public DeviceStream newStream() {
-    return new CudaStream(Stream.create(context), belongings);
+    return new CudaStream(Stream.create(context), tracker);
   }
 
   @Override
   public DeviceStream wrapStream(long handle) {
     // It has nothing to free, and a program may well wrap a stream for each call.
-    return new CudaStream(Stream.wrap(context, handle), new Belongings());
+    return new CudaStream(Stream.wrap(context, handle), new ResourceTracker());
   }
 
   @Override
@@ -128,14 +128,14 @@ final class CudaDevice implements Accelerator {
         given == null ? Stream.wrap(context, 0) : CallerStream.require(given, context).stream();
     if (rowKernels == null) {
       rowKernels = new RowKernels(context);
-      var _ = belongings.add(rowKernels::close);
+      var _ = tracker.add(rowKernels::close);
     }
     return new DeviceWorkbench(rowKernels, stream, given == null);
   }
 
   @Override
   public void close() {
-    belongings.releaseAll();
+    tracker.releaseAll();
   }
 
   @Override

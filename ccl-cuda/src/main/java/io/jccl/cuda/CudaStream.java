@@ -21,16 +21,16 @@ final class CudaStream implements CallerStream {
   private static final long BOUNCE_BYTES = 4 << 20;
 
   private final Stream stream;
-  private final Belongings belongings;
+  private final ResourceTracker tracker;
   private final Runnable destroy;
 
   /** Failures stick, so a communicator's last call answers for all before it. */
   private final Map<Object, Request> lastCalls = new ConcurrentHashMap<>();
 
-  CudaStream(Stream stream, Belongings belongings) {
+  CudaStream(Stream stream, ResourceTracker tracker) {
     this.stream = stream;
-    this.belongings = belongings;
-    this.destroy = belongings.add(stream::close);
+    this.tracker = tracker;
+    this.destroy = tracker.add(stream::close);
   }
 
   @Override
@@ -70,7 +70,7 @@ final class CudaStream implements CallerStream {
   @Override
   public DeviceEvent record() {
     Event event = Event.create(stream.context());
-    var recorded = new CudaEvent(event, belongings.add(event::close));
+    var recorded = new CudaEvent(event, tracker.add(event::close));
     stream.record(event);
     return recorded;
   }

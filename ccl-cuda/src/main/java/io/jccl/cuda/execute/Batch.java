@@ -11,17 +11,17 @@ import java.util.List;
  * @param outgoing in the order in which the steps pack them
  * @param incoming in the order in which the steps need them
  */
-record Batch(List<Step> steps, List<Parcel> outgoing, List<Parcel> incoming) {
+record Batch(List<Step> steps, List<Message> outgoing, List<Message> incoming) {
   /**
    * One operation of the schedule, in one round.
    *
-   * @param arrivals how many of the incoming parcels must be there before it
-   * @param packs whether it fills the next outgoing parcel
+   * @param arrivals how many of the incoming messages must be there before it
+   * @param packs whether it fills the next outgoing message
    */
   record Step(int arrivals, List<Move> moves, boolean packs) {}
 
   /** One copy or kernel: {@code target = sources[0] op sources[1] op ...}. */
-  record Move(Spot target, List<Spot> sources, long count) {
+  record Move(Location target, List<Location> sources, long count) {
     /** Returns whether another move takes up every operand where this one leaves off. */
     boolean leadsTo(Move next) {
       for (int i = 0; i < sources.size(); i++) {
@@ -34,9 +34,9 @@ record Batch(List<Step> steps, List<Parcel> outgoing, List<Parcel> incoming) {
   }
 
   /** Where some elements start, as the GPU addresses them. */
-  record Spot(long address, BuiltInType type, Form form) {
-    Spot after(long elements) {
-      return new Spot(address + (elements << type.shift()), type, form);
+  record Location(long address, BuiltInType type, Form form) {
+    Location after(long elements) {
+      return new Location(address + (elements << type.shift()), type, form);
     }
   }
 
@@ -47,5 +47,5 @@ record Batch(List<Step> steps, List<Parcel> outgoing, List<Parcel> incoming) {
    * @param first whether it is of the first round, which always has one, to show the fingerprint
    * @param privateCount added to the fingerprint: a count that only the two ends know, or 0
    */
-  record Parcel(int peer, long offset, int bytes, boolean first, long privateCount) {}
+  record Message(int peer, long offset, int bytes, boolean first, long privateCount) {}
 }

@@ -9,9 +9,9 @@ import io.jccl.cuda.driver.Event;
 import io.jccl.cuda.driver.PinnedMemory;
 import io.jccl.cuda.driver.Resources;
 import io.jccl.cuda.driver.Stream;
-import io.jccl.cuda.kernel.Folder;
+import io.jccl.cuda.kernel.ReduceLauncher;
 import io.jccl.runtime.call.Call;
-import io.jccl.runtime.call.Errand;
+import io.jccl.runtime.call.DeviceOperation;
 import io.jccl.runtime.device.Accelerator.Host;
 import io.jccl.runtime.device.DeviceExecutor;
 import io.jccl.runtime.execute.Waiter;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Whoever releases a blocked stream must need no call of the driver to do so, and UCX makes such
  * calls when it moves device memory. So only a staged call may be {@link Gated}; a direct one is
- * {@link Held}.
+ * {@link HostWaited}.
  */
 public final class StreamExecutor implements DeviceExecutor {
   private final Context context;
@@ -36,34 +36,35 @@ public final class StreamExecutor implements DeviceExecutor {
   private final Stream stream;
   private final Stream defaultStream;
   private final Event handover;
-  private final Signals signals;
-  private final Itinerary.Memory memory;
-  private final Feeder feeder;
-  private final Courier courier;
+  private final ProgressCounters counters;
+  private final DevicePlan.Memory memory;
+  private final KernelLauncher launcher;
+  private final BatchProxy proxy;
   private volatile boolean running;
   private volatile boolean cancelled;
 
-  private StreamExecutor(Context context, Host host, Depot.Maker maker, boolean gated) {
+  private StreamExecutor(Context context, Host host, StagingPool.Maker maker, boolean gated) {
     this.context = context;
     this.gated = gated;
     this.waiter = host.waiter();
     try {
       long bytes = CostModel.deviceBytes(host.bufferBytes());
-      Depot depot = maker.make(bytes, resources);
+      StagingPool pool = maker.make(bytes, resources);
       var scratch = resources.add(new DeviceMemory(context, bytes), DeviceMemory::close);
-      var words = resources.add(new PinnedMemory(context, Signals.BYTES), PinnedMemory::close);
-      Folder folder = resources.add(Folder.open(context), Folder::close);
+      var words =
+          resources.add(new PinnedMemory(context, ProgressCounters.BYTES), PinnedMemory::close);
+      ReduceLauncher reducer = resources.add(ReduceLauncher.open(context), ReduceLauncher::close);
       this.handover = resources.add(Event.create(context), Event::close);
       this.defaultStream = Stream.wrap(context, 0);
       this.stream = resources.add(Stream.create(context), Stream::close);
       resources.add(stream, Stream::synchronize);
-      this.signals = new Signals(words);
-      this.memory = new Itinerary.Memory(scratch.address(), depot.address(), bytes);
-      this.feeder = new Feeder(stream, folder, signals);
-      this.courier = new Courier(depot.carrier(), signals, waiter, host.links().tally());
+      this.counters = new ProgressCounters(words);
+      this.memory = new DevicePlan.Memory(scratch.address(), pool.address(), bytes);
+      this.launcher = new KernelLauncher(stream, reducer, counters);
+      this.proxy = new BatchProxy(pool.transport(), counters, waiter, host.links().tally());
       warmUp();
       resources.add(
-          new Watchdog(host.threadName(), () -> patrol(depot.carrier()), host.onFault()),
+          new Watchdog(host.threadName(), () -> poll(pool.transport()), host.onFault()),
           Watchdog::stop);
     } catch (RuntimeException e) {
       close();
@@ -74,12 +75,12 @@ public final class StreamExecutor implements DeviceExecutor {
   /** Returns an executor whose messages stay in device memory. */
   public static DeviceExecutor direct(
       Context context, Host host, Function<DeviceNetwork.Range, DeviceNetwork> network) {
-    return new StreamExecutor(context, host, Depot.onDevice(context, host, network), false);
+    return new StreamExecutor(context, host, StagingPool.onDevice(context, host, network), false);
   }
 
   /** Returns an executor whose messages go through pinned memory. */
   public static DeviceExecutor staged(Context context, Host host, boolean gated) {
-    return new StreamExecutor(context, host, Depot.pinned(context, host), gated);
+    return new StreamExecutor(context, host, StagingPool.pinned(context, host), gated);
   }
 
   @Override
@@ -88,11 +89,11 @@ public final class StreamExecutor implements DeviceExecutor {
   }
 
   @Override
-  public Errand prepare(Call call, Route route, @Nullable DeviceStream given) {
+  public DeviceOperation prepare(Call call, Route route, @Nullable DeviceStream given) {
     CallerStream caller = given == null ? null : CallerStream.require(given, context);
-    var itinerary = new Itinerary(call, route, memory);
+    var plan = new DevicePlan(call, route, memory);
     Stream before = caller == null ? defaultStream : caller.stream();
-    return gated ? new Gated(itinerary, before, caller) : new Held(itinerary, before);
+    return gated ? new Gated(plan, before, caller) : new HostWaited(plan, before);
   }
 
   @Override
@@ -102,32 +103,33 @@ public final class StreamExecutor implements DeviceExecutor {
 
   /** The driver loads its own kernels on first use, and waits for every stream to do so. */
   private void warmUp() {
-    stream.copy(memory.scratch() + Signals.BYTES, memory.scratch(), Signals.BYTES);
-    stream.copy(memory.slots(), memory.scratch(), Signals.BYTES);
-    stream.copy(memory.scratch(), memory.slots(), Signals.BYTES);
-    signals.enqueuePacked(stream, 0);
+    stream.copy(
+        memory.scratch() + ProgressCounters.BYTES, memory.scratch(), ProgressCounters.BYTES);
+    stream.copy(memory.slots(), memory.scratch(), ProgressCounters.BYTES);
+    stream.copy(memory.scratch(), memory.slots(), ProgressCounters.BYTES);
+    counters.enqueuePacked(stream, 0);
     if (gated) {
-      signals.enqueueGate(stream, 0);
+      counters.enqueueGate(stream, 0);
     }
     stream.synchronize();
   }
 
-  private void patrol(Carrier carrier) {
+  private void poll(SlotTransport transport) {
     if (running) {
       boolean _ = stream.isIdle();
     } else if (!cancelled) {
-      carrier.tidy();
+      transport.tidy();
     }
   }
 
   /** A call whose issuer enqueues all of it at once, behind gates that the driver opens. */
-  private final class Gated implements Errand {
-    private final Itinerary itinerary;
+  private final class Gated implements DeviceOperation {
+    private final DevicePlan plan;
     private final Stream before;
     private final @Nullable CallerStream caller;
 
-    Gated(Itinerary itinerary, Stream before, @Nullable CallerStream caller) {
-      this.itinerary = itinerary;
+    Gated(DevicePlan plan, Stream before, @Nullable CallerStream caller) {
+      this.plan = plan;
       this.before = before;
       this.caller = caller;
     }
@@ -136,9 +138,9 @@ public final class StreamExecutor implements DeviceExecutor {
     public void launch(Request request) {
       before.record(handover);
       stream.waitFor(handover);
-      for (long i = 0; i < itinerary.batches() && !cancelled; i++) {
-        feeder.enqueue(
-            itinerary.batch(i), itinerary.precision(), count -> signals.enqueueGate(stream, count));
+      for (long i = 0; i < plan.batches() && !cancelled; i++) {
+        launcher.enqueue(
+            plan.batch(i), plan.precision(), count -> counters.enqueueGate(stream, count));
       }
       if (caller != null) {
         caller.follow(StreamExecutor.this, request);
@@ -150,9 +152,9 @@ public final class StreamExecutor implements DeviceExecutor {
     @Override
     public void run(long fingerprint) {
       running = true;
-      for (long i = 0; i < itinerary.batches(); i++) {
-        courier.begin(itinerary.batch(i), fingerprint);
-        courier.finish();
+      for (long i = 0; i < plan.batches(); i++) {
+        proxy.begin(plan.batch(i), fingerprint);
+        proxy.finish();
       }
       running = false;
     }
@@ -160,17 +162,17 @@ public final class StreamExecutor implements DeviceExecutor {
     @Override
     public void cancel() {
       cancelled = true;
-      courier.openGates();
+      proxy.openGates();
     }
   }
 
   /** A call whose driver enqueues each step once it can run, and so blocks no stream. */
-  private final class Held implements Errand {
-    private final Itinerary itinerary;
+  private final class HostWaited implements DeviceOperation {
+    private final DevicePlan plan;
     private final Event inputsReady = Event.create(context);
 
-    Held(Itinerary itinerary, Stream before) {
-      this.itinerary = itinerary;
+    HostWaited(DevicePlan plan, Stream before) {
+      this.plan = plan;
       before.record(inputsReady);
     }
 
@@ -185,11 +187,11 @@ public final class StreamExecutor implements DeviceExecutor {
       waiter.reset();
       inputsReady.close();
       running = true;
-      for (long i = 0; i < itinerary.batches(); i++) {
-        Batch batch = itinerary.batch(i);
-        courier.begin(batch, fingerprint);
-        feeder.enqueue(batch, itinerary.precision(), courier::awaitArrival);
-        courier.finish();
+      for (long i = 0; i < plan.batches(); i++) {
+        Batch batch = plan.batch(i);
+        proxy.begin(batch, fingerprint);
+        launcher.enqueue(batch, plan.precision(), proxy::awaitArrival);
+        proxy.finish();
       }
       running = false;
     }

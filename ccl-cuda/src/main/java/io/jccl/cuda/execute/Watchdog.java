@@ -16,7 +16,7 @@ final class Watchdog {
 
   /** Starts a thread that does a round every few milliseconds, until one throws. */
   Watchdog(String name, Runnable round, Consumer<RuntimeException> onFault) {
-    this.thread = Thread.ofPlatform().daemon().name(name).start(() -> patrol(round, onFault));
+    this.thread = Thread.ofPlatform().daemon().name(name).start(() -> poll(round, onFault));
   }
 
   void stop() {
@@ -25,7 +25,7 @@ final class Watchdog {
     Waits.despiteInterrupts(thread::join, () -> {});
   }
 
-  private void patrol(Runnable round, Consumer<RuntimeException> onFault) {
+  private void poll(Runnable round, Consumer<RuntimeException> onFault) {
     try {
       while (!stopped) {
         round.run();

@@ -1,6 +1,6 @@
 package io.jccl.cuda.kernel;
 
-/** What a fold does last, before any rounding to a narrow float. */
+/** What a reduction does last, before any rounding to a narrow float. */
 public sealed interface Finish {
   /** Leaves the result as it is. */
   Finish NONE = new None();

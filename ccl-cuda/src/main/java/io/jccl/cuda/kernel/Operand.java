@@ -3,32 +3,32 @@ package io.jccl.cuda.kernel;
 import io.jccl.spi.BuiltInType;
 
 /**
- * A source or the target of a fold.
+ * A source or the target of a reduction.
  *
  * @param address the device address of the first element, in device or pinned memory
  */
 public record Operand(long address, Form form) {
   /** How the elements are stored. For any type but a narrow float, the forms are all the same. */
   public enum Form {
-    /** In the fold's type. */
+    /** In the reduction's type. */
     PLAIN,
     /** In float32. */
     WIDE,
-    /** In float32, but rounded through the fold's type as they are loaded or stored. */
+    /** In float32, but rounded through the reduction's type as they are loaded or stored. */
     ROUNDED
   }
 
-  /** Returns an operand of the fold's own type. */
+  /** Returns an operand of the reduction's own type. */
   public static Operand plain(long address) {
     return new Operand(address, Form.PLAIN);
   }
 
-  /** Returns an operand of the type that the fold accumulates in. */
+  /** Returns an operand of the type that the reduction accumulates in. */
   public static Operand wide(long address) {
     return new Operand(address, Form.WIDE);
   }
 
-  /** Returns a wide operand whose values are rounded through the fold's type. */
+  /** Returns a wide operand whose values are rounded through the reduction's type. */
   public static Operand rounded(long address) {
     return new Operand(address, Form.ROUNDED);
   }

@@ -1,4 +1,4 @@
-/** The GPU's arithmetic: a {@link io.jccl.cuda.kernel.Folder} enqueues folds. */
+/** The GPU's arithmetic: a {@link io.jccl.cuda.kernel.ReduceLauncher} enqueues reductions. */
 @NullMarked
 package io.jccl.cuda.kernel;
 

@@ -76,11 +76,11 @@ class LoadingTest {
 
   @Test
   @Tag("gpu")
-  void foldsDoWithoutCublas() throws Exception {
+  void reductionsDoWithoutCublas() throws Exception {
     Map<String, String> environment = without("libcublas.so.12");
     assertThat(probe("cublas", environment))
         .contains("refused: cuBLAS cannot be used: libcublas.so.12 was not found.");
-    assertThat(probe("fold", environment)).endsWith("false\n");
+    assertThat(probe("reduction", environment)).endsWith("false\n");
   }
 
   @Test

@@ -4,7 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.JcclException;
-import io.jccl.cuda.kernel.Folder;
+import io.jccl.cuda.kernel.ReduceLauncher;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
@@ -62,7 +62,8 @@ record Probe(Process process, Path output) {
       case "cublas" -> Cublas.describe();
       case "list" -> Driver.gpus().stream().map(Gpu::pciBusId).toList();
       case "peers" -> Driver.gpus().getFirst().canAccess(Driver.gpus().getLast());
-      case "fold" -> Folder.open(Driver.gpus().getFirst().retainContext()).usesCublas();
+      case "reduction" ->
+          ReduceLauncher.open(Driver.gpus().getFirst().retainContext()).usesCublas();
       case "import" -> IpcTest.fillImported(System.getenv("HANDLE"));
       case "touch" -> {
         long address = new DeviceMemory(Driver.gpus().getFirst().retainContext(), 1).address();

@@ -25,14 +25,14 @@ import org.junit.jupiter.api.Test;
 class FaultTest extends GpuTest {
   private Context second;
   private Stream secondStream;
-  private Folder folder;
+  private ReduceLauncher reducer;
   private long data;
 
   @BeforeEach
   void openSecondGpu() {
     second = Driver.gpus().get(1).retainContext();
     secondStream = Stream.create(second);
-    folder = Folder.open(second);
+    reducer = ReduceLauncher.open(second);
     data = new DeviceMemory(second, 400).address();
   }
 
@@ -45,11 +45,12 @@ class FaultTest extends GpuTest {
   @Test
   void aRefusedLaunchIsNamedAndDoesNotStick() {
     Emulator.inject("cuLaunchKernel:CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:2");
-    folder.enqueue(secondStream, doubling(data, 100));
-    assertThatThrownBy(() -> folder.enqueue(secondStream, doubling(data, 100)))
+    reducer.enqueue(secondStream, doubling(data, 100));
+    assertThatThrownBy(() -> reducer.enqueue(secondStream, doubling(data, 100)))
         .isInstanceOf(DriverException.class)
-        .hasMessageContaining("cuLaunchKernel of fold_int32 failed with CUDA_ERROR_LAUNCH_OUT_OF");
-    folder.enqueue(secondStream, doubling(data, 100));
+        .hasMessageContaining(
+            "cuLaunchKernel of reduce_int32 failed with CUDA_ERROR_LAUNCH_OUT_OF");
+    reducer.enqueue(secondStream, doubling(data, 100));
     drain(secondStream);
   }
 
@@ -58,7 +59,7 @@ class FaultTest extends GpuTest {
     Emulator.inject("kernel:CUDA_ERROR_LAUNCH_FAILED:1");
     assertFaults(doubling(data, 100), "CUDA_ERROR_LAUNCH_FAILED");
     assertThatThrownBy(second::freeBytes).hasMessageContaining("CUDA_ERROR_LAUNCH_FAILED");
-    assertThatThrownBy(folder::close)
+    assertThatThrownBy(reducer::close)
         .hasStackTraceContaining("cuModuleUnload failed with CUDA_ERROR_LAUNCH_FAILED");
     assertThat(stream.isIdle()).isTrue();
   }
@@ -79,7 +80,7 @@ class FaultTest extends GpuTest {
   @Test
   void anotherGpusStreamIsRefused() {
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> folder.enqueue(stream, doubling(data, 100)))
+        .isThrownBy(() -> reducer.enqueue(stream, doubling(data, 100)))
         .withMessage("The stream is on GPU 0, but the kernels are on GPU 1.");
     assertThatIllegalArgumentException()
         .isThrownBy(() -> Stream.wrap(second, stream.handle()))
@@ -90,29 +91,30 @@ class FaultTest extends GpuTest {
   void aFolderThatCannotBeMadeLeaksNoMemory() {
     long before = second.freeBytes();
     Emulator.inject("cuEventCreate:CUDA_ERROR_OUT_OF_MEMORY");
-    assertThatThrownBy(() -> Folder.open(second)).hasMessageContaining("CUDA_ERROR_OUT_OF_MEMORY");
+    assertThatThrownBy(() -> ReduceLauncher.open(second))
+        .hasMessageContaining("CUDA_ERROR_OUT_OF_MEMORY");
     assertThat(second.freeBytes()).isEqualTo(before);
   }
 
   @Test
   void aCublasThatFailsItsWarmUpIsLeftOut() {
-    assertThat(folder.usesCublas()).isTrue();
+    assertThat(reducer.usesCublas()).isTrue();
     long before = second.freeBytes();
     Emulator.inject("cuLaunchKernel:CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:3");
-    try (Folder another = Folder.open(second)) {
+    try (ReduceLauncher another = ReduceLauncher.open(second)) {
       assertThat(another.usesCublas()).isFalse();
     }
     assertThat(second.freeBytes()).isEqualTo(before);
   }
 
-  private void assertFaults(Fold fold, String error) {
-    folder.enqueue(secondStream, fold);
+  private void assertFaults(Reduction reduction, String error) {
+    reducer.enqueue(secondStream, reduction);
     assertThatThrownBy(() -> drain(secondStream))
         .hasMessageContaining("cuStreamQuery failed with " + error);
   }
 
-  private static Fold doubling(long address, long count) {
+  private static Reduction doubling(long address, long count) {
     Operand operand = Operand.plain(address);
-    return new Fold(INT32, SUM, operand, List.of(operand, operand), count, Finish.NONE);
+    return new Reduction(INT32, SUM, operand, List.of(operand, operand), count, Finish.NONE);
   }
 }

@@ -2,13 +2,13 @@ package io.jccl.runtime.device;
 
 import io.jccl.DeviceStream;
 import io.jccl.runtime.call.Call;
-import io.jccl.runtime.call.Errand;
+import io.jccl.runtime.call.DeviceOperation;
 import io.jccl.runtime.route.Route;
 import org.jspecify.annotations.Nullable;
 
 /** Runs calls on device memory. Once it is made, it allocates, frees and loads nothing there. */
 public interface DeviceExecutor {
-  /** Returns whether a launched errand is ordered on its stream before it has run. */
+  /** Returns whether a launched operation is ordered on its stream before it has run. */
   boolean isGated();
 
   /**
@@ -17,8 +17,8 @@ public interface DeviceExecutor {
    * @param stream null for the default stream
    * @throws IllegalArgumentException if the stream is not on this GPU, or is closed
    */
-  Errand prepare(Call call, Route route, @Nullable DeviceStream stream);
+  DeviceOperation prepare(Call call, Route route, @Nullable DeviceStream stream);
 
-  /** Frees everything, once every errand has run or been cancelled. */
+  /** Frees everything, once every operation has run or been cancelled. */
   void close();
 }

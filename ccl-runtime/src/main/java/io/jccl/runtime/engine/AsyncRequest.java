@@ -2,7 +2,7 @@ package io.jccl.runtime.engine;
 
 import io.jccl.Request;
 import io.jccl.runtime.call.Call;
-import io.jccl.runtime.call.Errand;
+import io.jccl.runtime.call.DeviceOperation;
 import io.jccl.runtime.control.Supervisor;
 import io.jccl.runtime.control.Waits;
 import io.jccl.runtime.route.Route;
@@ -18,7 +18,7 @@ final class AsyncRequest implements Request {
   /** Null for a refused call. */
   private final @Nullable Route route;
 
-  private final @Nullable Errand errand;
+  private final @Nullable DeviceOperation operation;
   private final long sequence;
   private final long fingerprint;
   private final CountDownLatch ended = new CountDownLatch(1);
@@ -29,14 +29,14 @@ final class AsyncRequest implements Request {
       Supervisor supervisor,
       Call call,
       @Nullable Route route,
-      @Nullable Errand errand,
+      @Nullable DeviceOperation operation,
       long sequence,
       long fingerprint) {
     this.backlog = backlog;
     this.supervisor = supervisor;
     this.call = call;
     this.route = route;
-    this.errand = errand;
+    this.operation = operation;
     this.sequence = sequence;
     this.fingerprint = fingerprint;
   }
@@ -71,7 +71,7 @@ final class AsyncRequest implements Request {
       if (route == null) {
         driver.skip(sequence);
       } else {
-        succeeded = driver.run(call, route, errand, sequence, fingerprint);
+        succeeded = driver.run(call, route, operation, sequence, fingerprint);
       }
     } finally {
       call.end();

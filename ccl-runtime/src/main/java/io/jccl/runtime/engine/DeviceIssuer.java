@@ -6,7 +6,7 @@ import io.jccl.JcclException;
 import io.jccl.Options;
 import io.jccl.Request;
 import io.jccl.runtime.call.Call;
-import io.jccl.runtime.call.Errand;
+import io.jccl.runtime.call.DeviceOperation;
 import io.jccl.runtime.call.Verb;
 import io.jccl.runtime.engine.DeviceSide.Means;
 import io.jccl.runtime.route.Route;
@@ -80,7 +80,7 @@ final class DeviceIssuer {
     Call call = engine.beginAsync();
     try {
       Route route;
-      Errand errand;
+      DeviceOperation operation;
       try {
         arguments.accept(call);
         requireOn(means.gpu(), in, call.in(), "the input");
@@ -89,13 +89,13 @@ final class DeviceIssuer {
           throw new IllegalArgumentException("that operator is for host buffers");
         }
         route = routes().find(call);
-        errand = means.executor().prepare(call, route, stream);
+        operation = means.executor().prepare(call, route, stream);
       } catch (IllegalArgumentException e) {
         throw engine.refuse(call, verb, e);
       } catch (JcclException e) {
         throw engine.giveUp(verb, engine.nextCall(), e);
       }
-      request = engine.submit(call, route, errand, blocking && !gated);
+      request = engine.submit(call, route, operation, blocking && !gated);
     } finally {
       engine.endAsync();
     }

@@ -1,7 +1,7 @@
 package io.jccl.runtime.engine;
 
 import io.jccl.runtime.call.Call;
-import io.jccl.runtime.call.Errand;
+import io.jccl.runtime.call.DeviceOperation;
 import io.jccl.runtime.control.Failure;
 import io.jccl.runtime.control.Journal;
 import io.jccl.runtime.control.Supervisor;
@@ -59,34 +59,43 @@ public final class Driver {
   /**
    * Returns whether the call succeeded. If not, the supervisor has the reason.
    *
-   * @param errand null for a call on the host
+   * @param operation null for a call on the host
    */
-  boolean run(Call call, Route route, @Nullable Errand errand, long sequence, long fingerprint) {
+  boolean run(
+      Call call,
+      Route route,
+      @Nullable DeviceOperation operation,
+      long sequence,
+      long fingerprint) {
     return observer.isOn()
         ? observer.observe(
-            call, route, sequence, () -> execute(call, route, errand, sequence, fingerprint))
-        : execute(call, route, errand, sequence, fingerprint);
+            call, route, sequence, () -> execute(call, route, operation, sequence, fingerprint))
+        : execute(call, route, operation, sequence, fingerprint);
   }
 
   private boolean execute(
-      Call call, Route route, @Nullable Errand errand, long sequence, long fingerprint) {
+      Call call,
+      Route route,
+      @Nullable DeviceOperation operation,
+      long sequence,
+      long fingerprint) {
     if (!supervisor.allows(sequence)) {
-      cancel(errand);
+      cancel(operation);
       return false;
     }
     running = sequence;
     journal.start(route.timeoutNanos());
     try {
-      if (errand == null) {
+      if (operation == null) {
         executor.run(call, route, fingerprint);
       } else {
-        errand.run(fingerprint);
+        operation.run(fingerprint);
       }
     } catch (RuntimeException | Error e) {
       executor.abandon();
       report(e, call, fingerprint);
       awaitVerdict();
-      cancel(errand);
+      cancel(operation);
       return false;
     }
     journal.finish(sequence);
@@ -107,9 +116,9 @@ public final class Driver {
   }
 
   /** Only once the failure is known, since whoever a stream then lets pass will ask for it. */
-  private static void cancel(@Nullable Errand errand) {
-    if (errand != null) {
-      errand.cancel();
+  private static void cancel(@Nullable DeviceOperation operation) {
+    if (operation != null) {
+      operation.cancel();
     }
   }
 

@@ -3,7 +3,7 @@ package io.jccl.runtime.engine;
 import io.jccl.JcclException;
 import io.jccl.Request;
 import io.jccl.runtime.call.Call;
-import io.jccl.runtime.call.Errand;
+import io.jccl.runtime.call.DeviceOperation;
 import io.jccl.runtime.call.Signature;
 import io.jccl.runtime.call.Verb;
 import io.jccl.runtime.control.Journal;
@@ -86,10 +86,10 @@ public final class Engine {
    *
    * @param awaited whether the caller will await it at once, and so can run it itself
    */
-  Request submit(Call call, Route route, Errand errand, boolean awaited) {
+  Request submit(Call call, Route route, DeviceOperation operation, boolean awaited) {
     Verb verb = call.verb();
     long sequence = enter(call, route);
-    Request request = enqueue(call, route, errand, sequence);
+    Request request = enqueue(call, route, operation, sequence);
     if (!supervisor.allows(sequence)) {
       backlog.wake();
       throw supervisor.exceptionFor(verb, sequence);
@@ -98,7 +98,7 @@ public final class Engine {
       backlog.wake();
     }
     try {
-      errand.launch(request);
+      operation.launch(request);
     } catch (RuntimeException e) {
       throw giveUp(verb, sequence, e);
     }
@@ -178,9 +178,10 @@ public final class Engine {
   }
 
   private Request enqueue(
-      Call call, @Nullable Route route, @Nullable Errand errand, long sequence) {
+      Call call, @Nullable Route route, @Nullable DeviceOperation operation, long sequence) {
     var request =
-        new AsyncRequest(backlog, supervisor, call, route, errand, sequence, journal.fingerprint());
+        new AsyncRequest(
+            backlog, supervisor, call, route, operation, sequence, journal.fingerprint());
     latest = request;
     backlog.add(request);
     return request;

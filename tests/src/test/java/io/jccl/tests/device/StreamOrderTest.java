@@ -15,9 +15,9 @@ import io.jccl.cuda.driver.Driver;
 import io.jccl.cuda.driver.PinnedMemory;
 import io.jccl.cuda.driver.Stream;
 import io.jccl.cuda.kernel.Finish;
-import io.jccl.cuda.kernel.Fold;
-import io.jccl.cuda.kernel.Folder;
 import io.jccl.cuda.kernel.Operand;
+import io.jccl.cuda.kernel.ReduceLauncher;
+import io.jccl.cuda.kernel.Reduction;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import io.jccl.tests.job.ProcessJob;
@@ -47,7 +47,7 @@ class StreamOrderTest {
     private final Communicator comm;
     private final Device device;
     private final Stream foreign;
-    private final Folder kernels;
+    private final ReduceLauncher kernels;
     private final PinnedMemory brake;
     private final boolean staged;
     private int turn;
@@ -57,7 +57,7 @@ class StreamOrderTest {
       this.device = comm.device();
       Context context = Driver.gpus().get(device.ordinal()).retainContext();
       this.foreign = Stream.create(context);
-      this.kernels = Folder.withoutCublas(context);
+      this.kernels = ReduceLauncher.withoutCublas(context);
       this.brake = new PinnedMemory(context, Integer.BYTES);
       brake.segment().fill((byte) 0);
       this.staged = staged;
@@ -115,7 +115,7 @@ class StreamOrderTest {
     private void scale(Buffer target, Buffer source, double factor) {
       kernels.enqueue(
           foreign,
-          new Fold(
+          new Reduction(
               BuiltInType.FLOAT32,
               BuiltInOp.SUM,
               Operand.plain(device.addressOf(target)),

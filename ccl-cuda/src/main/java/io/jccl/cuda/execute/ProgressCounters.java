@@ -10,11 +10,11 @@ import java.lang.invoke.VarHandle;
 /**
  * Two counters in pinned memory, which the host reads and writes without a call of the driver.
  *
- * <p>The GPU raises <i>packed</i> for each outgoing parcel, and once more when it is through with a
- * batch. The host raises <i>arrived</i> for each incoming parcel, and once more when all of the
- * batch's parcels, outgoing ones too, are done. Both wrap around.
+ * <p>The GPU raises <i>packed</i> for each outgoing message, and once more when it is through with
+ * a batch. The host raises <i>arrived</i> for each incoming message, and once more when all of the
+ * batch's messages, outgoing ones too, are done. Both wrap around.
  */
-final class Signals {
+final class ProgressCounters {
   static final int BYTES = 256;
 
   private static final long PACKED = 0;
@@ -24,7 +24,7 @@ final class Signals {
   private final MemorySegment words;
   private final long deviceAddress;
 
-  Signals(PinnedMemory memory) {
+  ProgressCounters(PinnedMemory memory) {
     this.words = memory.segment().fill((byte) 0);
     this.deviceAddress = memory.deviceAddress();
   }

@@ -15,10 +15,10 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** FolderTest holds our kernels to the host's bits, and this holds cuBLAS to the same. */
-class BlasFoldsTest extends FoldTrials {
-  private BlasFolds blas;
-  private Folder both;
+/** ReduceLauncherTest holds our kernels to the host's bits, and this holds cuBLAS to the same. */
+class BlasReductionsTest extends ReductionTrials {
+  private BlasReductions blas;
+  private ReduceLauncher both;
 
   @BeforeAll
   void openCublas() {
@@ -28,8 +28,10 @@ class BlasFoldsTest extends FoldTrials {
       abort(e.getMessage());
     }
     blas =
-        resources.add(BlasFolds.tryOpen(context, device(Folder.WORKSPACE_BYTES)), BlasFolds::close);
-    both = resources.add(Folder.open(context), Folder::close);
+        resources.add(
+            BlasReductions.tryOpen(context, device(ReduceLauncher.WORKSPACE_BYTES)),
+            BlasReductions::close);
+    both = resources.add(ReduceLauncher.open(context), ReduceLauncher::close);
   }
 
   @ParameterizedTest
@@ -41,7 +43,7 @@ class BlasFoldsTest extends FoldTrials {
             List.of(place(type, Form.PLAIN, count, shift, 0.7), place(type, count));
         Operand target = sources.get(shift % 2);
         assertDoneByCublas(
-            new Fold(type, shift < 2 ? SUM : AVG, target, sources, count, Finish.NONE));
+            new Reduction(type, shift < 2 ? SUM : AVG, target, sources, count, Finish.NONE));
       }
     }
   }
@@ -51,7 +53,8 @@ class BlasFoldsTest extends FoldTrials {
   void cublasScalesInPlace(BuiltInType type) {
     for (double factor : new double[] {1, 1.0 / 3, -3e38, 2e-38}) {
       Operand data = place(type, Form.PLAIN, 3001, 1, 0.7);
-      assertDoneByCublas(new Fold(type, SUM, data, List.of(data), 3001, new Finish.Scale(factor)));
+      assertDoneByCublas(
+          new Reduction(type, SUM, data, List.of(data), 3001, new Finish.Scale(factor)));
     }
   }
 
@@ -64,20 +67,20 @@ class BlasFoldsTest extends FoldTrials {
       Operand b = place(type, count);
       Operand c = place(type, count);
       Finish third = new Finish.Scale(1.0 / 3);
-      List<Fold> folds =
+      List<Reduction> reductions =
           List.of(
-              new Fold(type, SUM, a, List.of(a), count, new Finish.Scale(0)),
-              new Fold(type, SUM, a, List.of(b), count, third),
-              new Fold(type, SUM, a, List.of(a, b), count, third),
-              new Fold(type, SUM, a, List.of(a, a), count, Finish.NONE),
-              new Fold(type, SUM, c, List.of(a, b), count, Finish.NONE),
-              new Fold(type, SUM, a, List.of(a, b, c), count, Finish.NONE),
-              new Fold(type, PROD, a, List.of(a, b), count, Finish.NONE));
-      assertSameAsHost(both, folds.get(variant));
+              new Reduction(type, SUM, a, List.of(a), count, new Finish.Scale(0)),
+              new Reduction(type, SUM, a, List.of(b), count, third),
+              new Reduction(type, SUM, a, List.of(a, b), count, third),
+              new Reduction(type, SUM, a, List.of(a, a), count, Finish.NONE),
+              new Reduction(type, SUM, c, List.of(a, b), count, Finish.NONE),
+              new Reduction(type, SUM, a, List.of(a, b, c), count, Finish.NONE),
+              new Reduction(type, PROD, a, List.of(a, b), count, Finish.NONE));
+      assertSameAsHost(both, reductions.get(variant));
     }
   }
 
-  private void assertDoneByCublas(Fold fold) {
-    assertSameAsHost(fold, () -> assertThat(blas.tryEnqueue(stream, fold)).isTrue());
+  private void assertDoneByCublas(Reduction reduction) {
+    assertSameAsHost(reduction, () -> assertThat(blas.tryEnqueue(stream, reduction)).isTrue());
   }
 }

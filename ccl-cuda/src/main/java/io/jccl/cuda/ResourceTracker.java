@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.SequencedSet;
 
 /** What a device has made and nobody has closed yet. Safe for many threads. */
-final class Belongings {
+final class ResourceTracker {
   private final SequencedSet<Runnable> live = new LinkedHashSet<>();
 
   /** Keeps a thing's release, and returns an action that runs it unless it has been run. */

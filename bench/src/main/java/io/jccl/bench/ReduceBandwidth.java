@@ -6,9 +6,9 @@ import io.jccl.cuda.driver.Driver;
 import io.jccl.cuda.driver.Event;
 import io.jccl.cuda.driver.Stream;
 import io.jccl.cuda.kernel.Finish;
-import io.jccl.cuda.kernel.Fold;
-import io.jccl.cuda.kernel.Folder;
 import io.jccl.cuda.kernel.Operand;
+import io.jccl.cuda.kernel.ReduceLauncher;
+import io.jccl.cuda.kernel.Reduction;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import java.util.Arrays;
@@ -20,7 +20,7 @@ import java.util.stream.IntStream;
  * Times the GPU's sum kernels beside a device-to-device copy. Bandwidth counts every byte read and
  * written. The argument is the bytes of each operand.
  */
-public final class FoldBandwidth {
+public final class ReduceBandwidth {
   private static final int[] SOURCES = {2, 4, 8};
   private static final int SAMPLES = 11;
   private static final int RUNS = 4;
@@ -28,7 +28,7 @@ public final class FoldBandwidth {
   private final Context context;
   private final Stream stream;
 
-  private FoldBandwidth(Context context, Stream stream) {
+  private ReduceBandwidth(Context context, Stream stream) {
     this.context = context;
     this.stream = stream;
   }
@@ -38,16 +38,16 @@ public final class FoldBandwidth {
     int operands = Arrays.stream(SOURCES).max().orElseThrow() + 1;
     try (Context context = Driver.gpus().getFirst().retainContext();
         Stream stream = Stream.create(context);
-        Folder folder = Folder.withoutCublas(context);
+        ReduceLauncher reducer = ReduceLauncher.withoutCublas(context);
         var memory = new DeviceMemory(context, operands * bytes)) {
       // Small, normal numbers in every type.
       stream.fill(memory.address(), (byte) 0x31, memory.byteSize());
       System.out.println(context.gpu().name() + ", operands of " + bytes + " bytes");
-      new FoldBandwidth(context, stream).report(folder, memory.address(), bytes);
+      new ReduceBandwidth(context, stream).report(reducer, memory.address(), bytes);
     }
   }
 
-  private void report(Folder folder, long target, long bytes) {
+  private void report(ReduceLauncher reducer, long target, long bytes) {
     double copy = 2 * bytes / seconds(() -> stream.copy(target, target + bytes, bytes));
     System.out.printf(
         Locale.ROOT,
@@ -62,14 +62,14 @@ public final class FoldBandwidth {
                 .mapToObj(i -> Operand.plain(target + i * bytes))
                 .toList();
         var sum =
-            new Fold(
+            new Reduction(
                 type,
                 BuiltInOp.SUM,
                 Operand.plain(target),
                 sources,
                 bytes >> type.shift(),
                 Finish.NONE);
-        double speed = (count + 1) * bytes / seconds(() -> folder.enqueue(stream, sum));
+        double speed = (count + 1) * bytes / seconds(() -> reducer.enqueue(stream, sum));
         System.out.printf(Locale.ROOT, " %4.0f%%", 100 * speed / copy);
       }
       System.out.println();

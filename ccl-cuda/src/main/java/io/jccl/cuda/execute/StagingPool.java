@@ -17,27 +17,28 @@ import java.util.function.Function;
  *
  * @param address of the first slot, as the GPU knows it
  */
-record Depot(long address, Carrier carrier) {
-  /** Makes a depot of a given size, and adds what must be freed to the resources. */
+record StagingPool(long address, SlotTransport transport) {
+  /** Makes a pool of a given size, and adds what must be freed to the resources. */
   interface Maker {
-    Depot make(long bytes, Resources resources);
+    StagingPool make(long bytes, Resources resources);
   }
 
   static Maker onDevice(
       Context context, Host host, Function<DeviceNetwork.Range, DeviceNetwork> network) {
     return (bytes, resources) -> {
       long address = resources.add(new DeviceMemory(context, bytes), DeviceMemory::close).address();
-      var carrier =
-          new DirectCarrier(
+      var transport =
+          new DirectTransport(
               context, host.links(), new DeviceNetwork.Range(address, bytes), network);
-      return new Depot(address, resources.add(carrier, DirectCarrier::close));
+      return new StagingPool(address, resources.add(transport, DirectTransport::close));
     };
   }
 
   static Maker pinned(Context context, Host host) {
     return (bytes, resources) -> {
       PinnedMemory slots = resources.add(new PinnedMemory(context, bytes), PinnedMemory::close);
-      return new Depot(slots.deviceAddress(), new LinkCarrier(host.links(), slots.segment()));
+      return new StagingPool(
+          slots.deviceAddress(), new LinkTransport(host.links(), slots.segment()));
     };
   }
 }

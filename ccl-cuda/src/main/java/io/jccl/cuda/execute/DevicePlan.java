@@ -11,9 +11,9 @@ import io.jccl.algorithms.schedule.Operand.Remote;
 import io.jccl.algorithms.schedule.Operation;
 import io.jccl.algorithms.schedule.Place;
 import io.jccl.algorithms.schedule.Schedule;
+import io.jccl.cuda.execute.Batch.Location;
+import io.jccl.cuda.execute.Batch.Message;
 import io.jccl.cuda.execute.Batch.Move;
-import io.jccl.cuda.execute.Batch.Parcel;
-import io.jccl.cuda.execute.Batch.Spot;
 import io.jccl.cuda.execute.Batch.Step;
 import io.jccl.runtime.call.Call;
 import io.jccl.runtime.call.Verb;
@@ -25,7 +25,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A call's schedule, in addresses and bytes. Immutable, so two threads can each follow it. */
-final class Itinerary {
+final class DevicePlan {
   /** What kernels read and write at once. */
   private static final int ALIGNMENT = 16;
 
@@ -41,7 +41,7 @@ final class Itinerary {
   /** An executor's scratch memory and message slots, as the GPU addresses them, and their size. */
   record Memory(long scratch, long slots, long bytesEach) {}
 
-  Itinerary(Call call, Route route, Memory memory) {
+  DevicePlan(Call call, Route route, Memory memory) {
     Choice choice = route.menu().choose(call.bytes());
     this.schedule = choice.schedule(call);
     this.geometry = new Geometry(schedule.blocks());
@@ -67,20 +67,20 @@ final class Itinerary {
   }
 
   /**
-   * The rounds alternate step by step, so the GPU works on one while the other's parcel travels.
+   * The rounds alternate step by step, so the GPU works on one while the other's message travels.
    */
   Batch batch(long index) {
-    var draft = new Draft();
+    var builder = new BatchBuilder();
     long end = Math.min(geometry.rounds(), (index + 1) * DEVICE_ROUNDS);
     for (Operation operation : schedule.operations()) {
       for (long round = index * DEVICE_ROUNDS; round < end; round++) {
-        draft.add(operation, round);
+        builder.add(operation, round);
       }
     }
-    return new Batch(draft.steps, draft.outgoing, draft.incoming);
+    return new Batch(builder.steps, builder.outgoing, builder.incoming);
   }
 
-  private Spot spotOf(Place place, long round) {
+  private Location locationOf(Place place, long round) {
     BuiltInType type = precision.inMemory(place.form());
     long scratchSlot = round % DEVICE_ROUNDS * schedule.scratchSlots() + place.slot();
     long address =
@@ -89,22 +89,24 @@ final class Itinerary {
           case OUTPUT -> output + (geometry.offset(place, round) << type.shift());
           case SCRATCH -> memory.scratch + scratchSlot * scratchSlotBytes;
         };
-    return new Spot(address, type, place.form());
+    return new Location(address, type, place.form());
   }
 
   private static long aligned(long bytes) {
     return (bytes + ALIGNMENT - 1) & -ALIGNMENT;
   }
 
-  /** An operand's spot for one of an operation's blocks, which has so many elements before it. */
+  /**
+   * An operand's location for one of an operation's blocks, which has so many elements before it.
+   */
   private interface Locator {
-    Spot at(int block, long before);
+    Location at(int block, long before);
   }
 
-  private final class Draft {
+  private final class BatchBuilder {
     final List<Step> steps = new ArrayList<>();
-    final List<Parcel> outgoing = new ArrayList<>();
-    final List<Parcel> incoming = new ArrayList<>();
+    final List<Message> outgoing = new ArrayList<>();
+    final List<Message> incoming = new ArrayList<>();
     private long slotsUsed;
 
     void add(Operation operation, long round) {
@@ -128,14 +130,14 @@ final class Itinerary {
 
     private record Load(long round, long elements, long privateCount) {}
 
-    private Locator locator(Operand operand, Load load, List<Parcel> parcels) {
+    private Locator locator(Operand operand, Load load, List<Message> messages) {
       return switch (operand) {
-        case Local(List<Place> places) -> (block, _) -> spotOf(places.get(block), load.round);
+        case Local(List<Place> places) -> (block, _) -> locationOf(places.get(block), load.round);
         case Remote(int peer, Form form) -> {
           BuiltInType wire = precision.onWire(form);
           int bytes = Math.toIntExact(load.elements << wire.shift());
-          var slot = new Spot(memory.slots + slotsUsed, wire, form);
-          parcels.add(new Parcel(peer, slotsUsed, bytes, load.round == 0, load.privateCount));
+          var slot = new Location(memory.slots + slotsUsed, wire, form);
+          messages.add(new Message(peer, slotsUsed, bytes, load.round == 0, load.privateCount));
           slotsUsed += aligned(bytes);
           yield (_, before) -> slot.after(before);
         }
@@ -147,11 +149,11 @@ final class Itinerary {
       List<Move> moves = new ArrayList<>();
       long before = 0;
       for (int block = 0; block < counts.length; before += counts[block++]) {
-        List<Spot> spots = new ArrayList<>();
+        List<Location> locations = new ArrayList<>();
         for (Locator source : sources) {
-          spots.add(source.at(block, before));
+          locations.add(source.at(block, before));
         }
-        var move = new Move(target.at(block, before), spots, counts[block]);
+        var move = new Move(target.at(block, before), locations, counts[block]);
         if (!moves.isEmpty() && moves.getLast().leadsTo(move)) {
           Move last = moves.removeLast();
           moves.add(new Move(last.target(), last.sources(), last.count() + move.count()));

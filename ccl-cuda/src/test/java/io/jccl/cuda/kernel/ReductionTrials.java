@@ -13,20 +13,20 @@ import java.util.Random;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 
-/** Lays operands out between guard bytes, and compares all of that memory after a fold. */
-abstract class FoldTrials extends GpuTest {
+/** Lays operands out between guard bytes, and compares all of that memory after a reduction. */
+abstract class ReductionTrials extends GpuTest {
   private static final int CAPACITY = 16 << 20;
   private static final int GUARD_BYTES = 256;
 
   final Random random = new Random();
-  Folder kernels;
+  ReduceLauncher kernels;
   private PinnedMemory staging;
   private long base;
   private long used;
 
   @BeforeAll
   void allocate() {
-    kernels = resources.add(Folder.withoutCublas(context), Folder::close);
+    kernels = resources.add(ReduceLauncher.withoutCublas(context), ReduceLauncher::close);
     staging = pinned(CAPACITY);
     base = device(CAPACITY).address();
   }
@@ -60,30 +60,30 @@ abstract class FoldTrials extends GpuTest {
     return new Operand(address, form);
   }
 
-  /** Runs the fold on the GPU and on the host, and forgets its operands. */
-  void assertSameAsHost(Folder folder, Fold fold) {
-    assertSameAsHost(fold, () -> folder.enqueue(stream, fold));
+  /** Runs the reduction on the GPU and on the host, and forgets its operands. */
+  void assertSameAsHost(ReduceLauncher reducer, Reduction reduction) {
+    assertSameAsHost(reduction, () -> reducer.enqueue(stream, reduction));
   }
 
-  void assertSameAsHost(Fold fold, Runnable onGpu) {
+  void assertSameAsHost(Reduction reduction, Runnable onGpu) {
     MemorySegment actual = staging.segment().asSlice(0, used);
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment expected = arena.allocate(used, GUARD_BYTES).copyFrom(actual);
-      new HostFold(expected, base, fold).run();
+      new HostReduction(expected, base, reduction).run();
 
       stream.copy(base, staging.deviceAddress(), used);
       onGpu.run();
       stream.copy(staging.deviceAddress(), base, used);
       drain(stream);
 
-      compare(fold, expected, actual);
+      compare(reduction, expected, actual);
     }
     used = 0;
   }
 
-  private void compare(Fold fold, MemorySegment expected, MemorySegment actual) {
-    BuiltInType stored = storedAs(fold.type(), fold.target().form());
-    long target = fold.target().address() - base;
+  private void compare(Reduction reduction, MemorySegment expected, MemorySegment actual) {
+    BuiltInType stored = storedAs(reduction.type(), reduction.target().form());
+    long target = reduction.target().address() - base;
     for (long at = 0; ; at += stored.byteSize()) {
       long distance = MemorySegment.mismatch(expected, at, used, actual, at, used);
       if (distance < 0) {
@@ -91,9 +91,11 @@ abstract class FoldTrials extends GpuTest {
       }
       long element = Math.floorDiv(at + distance - target, stored.byteSize());
       at = target + element * stored.byteSize();
-      assertThat(element).as("an element changed by %s", fold).isBetween(0L, fold.count() - 1);
+      assertThat(element)
+          .as("an element changed by %s", reduction)
+          .isBetween(0L, reduction.count() - 1);
       if (!Elements.isNan(expected, at, stored) || !Elements.isNan(actual, at, stored)) {
-        fail("Element %d differs from the host's in %s", element, fold);
+        fail("Element %d differs from the host's in %s", element, reduction);
       }
     }
   }

@@ -2,7 +2,7 @@ package io.jccl.cuda.execute;
 
 import io.jccl.cuda.driver.Context;
 import io.jccl.cuda.driver.Stream;
-import io.jccl.cuda.execute.Batch.Parcel;
+import io.jccl.cuda.execute.Batch.Message;
 import io.jccl.runtime.execute.Links;
 import io.jccl.spi.DeviceNetwork;
 import io.jccl.spi.Transfer;
@@ -15,43 +15,43 @@ import org.jspecify.annotations.Nullable;
  * Moves slots in device memory through a network that can take it. A call's fingerprint goes ahead
  * on the host's links, so that nothing is received from a peer that is in another call.
  */
-final class DirectCarrier implements Carrier {
+final class DirectTransport implements SlotTransport {
   private final Context context;
-  private final LinkCarrier heralds;
+  private final LinkTransport headers;
   private final DeviceNetwork network;
 
-  DirectCarrier(
+  DirectTransport(
       Context context,
       Links links,
       DeviceNetwork.Range slots,
       Function<DeviceNetwork.Range, DeviceNetwork> opener) {
     this.context = context;
-    this.heralds = new LinkCarrier(links, MemorySegment.NULL);
+    this.headers = new LinkTransport(links, MemorySegment.NULL);
     try (Context.Scope _ = context.enter()) {
       this.network = opener.apply(slots);
     }
   }
 
   @Override
-  public Trip send(Parcel parcel, long fingerprint) {
-    return new Flight(
-        parcel,
-        heralds.send(emptied(parcel), fingerprint),
-        () -> network.send(parcel.peer(), parcel.offset(), parcel.bytes()));
+  public SlotTransfer send(Message message, long fingerprint) {
+    return new NetworkTransfer(
+        message,
+        headers.send(emptied(message), fingerprint),
+        () -> network.send(message.peer(), message.offset(), message.bytes()));
   }
 
   @Override
-  public Trip receive(Parcel parcel, long fingerprint) {
-    return new Flight(
-        parcel,
-        heralds.receive(emptied(parcel), fingerprint),
-        () -> network.receive(parcel.peer(), parcel.offset(), parcel.bytes()));
+  public SlotTransfer receive(Message message, long fingerprint) {
+    return new NetworkTransfer(
+        message,
+        headers.receive(emptied(message), fingerprint),
+        () -> network.receive(message.peer(), message.offset(), message.bytes()));
   }
 
   @Override
   public boolean progress() {
     tidy();
-    return heralds.progress();
+    return headers.progress();
   }
 
   @Override
@@ -84,29 +84,29 @@ final class DirectCarrier implements Carrier {
     return transfer.isDone();
   }
 
-  private static Parcel emptied(Parcel parcel) {
-    return new Parcel(parcel.peer(), 0, 0, true, 0);
+  private static Message emptied(Message message) {
+    return new Message(message.peer(), 0, 0, true, 0);
   }
 
-  private final class Flight implements Trip {
-    private final Parcel parcel;
-    private final Trip herald;
+  private final class NetworkTransfer implements SlotTransfer {
+    private final Message message;
+    private final SlotTransfer header;
     private final Supplier<Transfer> start;
     private @Nullable Transfer transfer;
 
-    Flight(Parcel parcel, Trip herald, Supplier<Transfer> start) {
-      this.parcel = parcel;
-      this.herald = herald;
+    NetworkTransfer(Message message, SlotTransfer header, Supplier<Transfer> start) {
+      this.message = message;
+      this.header = header;
       this.start = start;
     }
 
     @Override
     public Stage advance() {
       if (transfer == null) {
-        if (parcel.first() && herald.advance() != Stage.DONE) {
+        if (message.first() && header.advance() != Stage.DONE) {
           return Stage.BLOCKED;
         }
-        transfer = parcel.bytes() == 0 ? () -> true : post(start);
+        transfer = message.bytes() == 0 ? () -> true : post(start);
       }
       return isDone(transfer) ? Stage.DONE : Stage.POSTED;
     }

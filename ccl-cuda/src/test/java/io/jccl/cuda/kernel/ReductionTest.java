@@ -13,7 +13,7 @@ import java.util.List;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 
-class FoldTest {
+class ReductionTest {
   private static final Operand DATA = plain(1000);
 
   @Test
@@ -35,20 +35,24 @@ class FoldTest {
   @Test
   void theArithmeticMustFitTheType() {
     List<Operand> data = List.of(DATA);
-    assertRefused(() -> new Fold(FLOAT16, BITWISE_OR, DATA, data, 1, Finish.NONE), "for integers");
-    assertRefused(() -> new Fold(FLOAT16, SUM, DATA, data, 1, new Finish.Divide(2)), "not fit");
-    assertRefused(() -> new Fold(INT32, SUM, DATA, data, 1, new Finish.Scale(2)), "not fit");
+    assertRefused(
+        () -> new Reduction(FLOAT16, BITWISE_OR, DATA, data, 1, Finish.NONE), "for integers");
+    assertRefused(
+        () -> new Reduction(FLOAT16, SUM, DATA, data, 1, new Finish.Divide(2)), "not fit");
+    assertRefused(() -> new Reduction(INT32, SUM, DATA, data, 1, new Finish.Scale(2)), "not fit");
     assertRefused(() -> new Finish.Divide(0), "positive");
   }
 
   @Test
   void itNeedsASourceAndACount() {
-    assertRefused(() -> new Fold(INT32, SUM, DATA, List.of(), 1, Finish.NONE), "needs a source");
-    assertRefused(() -> new Fold(INT32, SUM, DATA, List.of(DATA), -1, Finish.NONE), "-1 x INT32");
+    assertRefused(
+        () -> new Reduction(INT32, SUM, DATA, List.of(), 1, Finish.NONE), "needs a source");
+    assertRefused(
+        () -> new Reduction(INT32, SUM, DATA, List.of(DATA), -1, Finish.NONE), "-1 x INT32");
   }
 
-  private static Fold halves(Operand target, Operand source) {
-    return new Fold(FLOAT16, SUM, target, List.of(source), 10, Finish.NONE);
+  private static Reduction halves(Operand target, Operand source) {
+    return new Reduction(FLOAT16, SUM, target, List.of(source), 10, Finish.NONE);
   }
 
   private static void assertRefused(ThrowingCallable call, String complaint) {

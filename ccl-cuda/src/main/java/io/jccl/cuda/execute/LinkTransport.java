@@ -1,24 +1,24 @@
 package io.jccl.cuda.execute;
 
-import io.jccl.cuda.execute.Batch.Parcel;
+import io.jccl.cuda.execute.Batch.Message;
 import io.jccl.runtime.execute.ForeignFrameException;
 import io.jccl.runtime.execute.Links;
 import io.jccl.spi.Link;
 import java.lang.foreign.MemorySegment;
 
 /** Moves slots in host memory as frames on the host's links. It makes no call of the driver. */
-final class LinkCarrier implements Carrier {
+final class LinkTransport implements SlotTransport {
   private final Links links;
   private final MemorySegment slots;
 
-  LinkCarrier(Links links, MemorySegment slots) {
+  LinkTransport(Links links, MemorySegment slots) {
     this.links = links;
     this.slots = slots;
   }
 
   @Override
-  public Trip send(Parcel parcel, long fingerprint) {
-    return new Frames(parcel) {
+  public SlotTransfer send(Message message, long fingerprint) {
+    return new Frames(message) {
       @Override
       long move(Link link, long offset, long left) {
         int bytes = (int) Math.min(left, link.maxPayload());
@@ -34,8 +34,8 @@ final class LinkCarrier implements Carrier {
   }
 
   @Override
-  public Trip receive(Parcel parcel, long fingerprint) {
-    return new Frames(parcel) {
+  public SlotTransfer receive(Message message, long fingerprint) {
+    return new Frames(message) {
       @Override
       long move(Link link, long offset, long left) {
         long at = link.peek();
@@ -44,7 +44,7 @@ final class LinkCarrier implements Carrier {
         }
         int bytes = link.length();
         if (link.fingerprint() != fingerprint || bytes > left) {
-          throw new ForeignFrameException(parcel.peer(), fingerprint, link.fingerprint());
+          throw new ForeignFrameException(message.peer(), fingerprint, link.fingerprint());
         }
         MemorySegment.copy(link.inbox(), at, slots, offset, bytes);
         link.release();
@@ -58,15 +58,17 @@ final class LinkCarrier implements Carrier {
     return links.progress();
   }
 
-  /** A trip of one frame or more, taken one at a time so that other trips get their turn. */
-  private abstract class Frames implements Trip {
-    private final Parcel parcel;
+  /**
+   * A transfer of one frame or more, taken one at a time so that other transfers get their turn.
+   */
+  private abstract class Frames implements SlotTransfer {
+    private final Message message;
     private final Link link;
     private long moved;
 
-    Frames(Parcel parcel) {
-      this.parcel = parcel;
-      this.link = links.to(parcel.peer());
+    Frames(Message message) {
+      this.message = message;
+      this.link = links.to(message.peer());
     }
 
     /** Moves a frame, and returns its length or {@link Link#NOT_READY}. */
@@ -74,12 +76,12 @@ final class LinkCarrier implements Carrier {
 
     @Override
     public Stage advance() {
-      long bytes = move(link, parcel.offset() + moved, parcel.bytes() - moved);
+      long bytes = move(link, message.offset() + moved, message.bytes() - moved);
       if (bytes == Link.NOT_READY) {
         return Stage.BLOCKED;
       }
       moved += bytes;
-      return moved == parcel.bytes() ? Stage.DONE : Stage.MOVED;
+      return moved == message.bytes() ? Stage.DONE : Stage.MOVED;
     }
   }
 }

@@ -17,7 +17,7 @@ import java.util.List;
  * @param target exactly the memory of a source, or apart from it
  * @param count the number of elements
  */
-public record Fold(
+public record Reduction(
     BuiltInType type,
     BuiltInOp op,
     Operand target,
@@ -28,7 +28,7 @@ public record Fold(
   private static final long MAX_COUNT = 1L << 39;
 
   /** Throws an IllegalArgumentException unless the kernels can do this. */
-  public Fold {
+  public Reduction {
     sources = List.copyOf(sources);
     require(op.supports(type), "%s is for integers and cannot combine %s.", op, type);
     require(
@@ -38,8 +38,8 @@ public record Fold(
         "Floats are scaled and integers divided, so %s does not fit %s.",
         finish,
         type);
-    require(count >= 0 && count <= MAX_COUNT, "Cannot fold %s x %s.", count, type);
-    require(!sources.isEmpty(), "A fold of %s x %s needs a source.", count, type);
+    require(count >= 0 && count <= MAX_COUNT, "Cannot reduction %s x %s.", count, type);
+    require(!sources.isEmpty(), "A reduction of %s x %s needs a source.", count, type);
     requireAligned(target, type);
     for (Operand source : sources) {
       requireAligned(source, type);
@@ -51,10 +51,10 @@ public record Fold(
     return op == BuiltInOp.SUM || op == BuiltInOp.AVG;
   }
 
-  /** Returns the same fold on some of the elements. */
-  Fold slice(long first, long length) {
+  /** Returns the same reduction on some of the elements. */
+  Reduction slice(long first, long length) {
     List<Operand> later = sources.stream().map(source -> source.skip(type, first)).toList();
-    return new Fold(type, op, target.skip(type, first), later, length, finish);
+    return new Reduction(type, op, target.skip(type, first), later, length, finish);
   }
 
   private static void requireAligned(Operand operand, BuiltInType type) {

@@ -2,38 +2,39 @@ package io.jccl.cuda.execute;
 
 import io.jccl.algorithms.schedule.Form;
 import io.jccl.cuda.driver.Stream;
+import io.jccl.cuda.execute.Batch.Location;
 import io.jccl.cuda.execute.Batch.Move;
-import io.jccl.cuda.execute.Batch.Spot;
 import io.jccl.cuda.execute.Batch.Step;
 import io.jccl.cuda.kernel.Finish;
-import io.jccl.cuda.kernel.Fold;
-import io.jccl.cuda.kernel.Folder;
 import io.jccl.cuda.kernel.Operand;
+import io.jccl.cuda.kernel.ReduceLauncher;
+import io.jccl.cuda.kernel.Reduction;
 import io.jccl.runtime.route.Precision;
 import java.util.List;
 import java.util.function.IntConsumer;
 
 /** Enqueues the GPU's side of batches, one after another, for one thread at a time. */
-final class Feeder {
+final class KernelLauncher {
   private final Stream stream;
-  private final Folder folder;
-  private final Signals signals;
+  private final ReduceLauncher reducer;
+  private final ProgressCounters counters;
   private int packed;
   private int arrived;
 
-  Feeder(Stream stream, Folder folder, Signals signals) {
+  KernelLauncher(Stream stream, ReduceLauncher reducer, ProgressCounters counters) {
     this.stream = stream;
-    this.folder = folder;
-    this.signals = signals;
+    this.reducer = reducer;
+    this.counters = counters;
   }
 
   /**
    * Enqueues a batch.
    *
-   * @param gate keeps what is enqueued next from running before {@link Signals arrived} has a value
+   * @param gate keeps what is enqueued next from running before {@link ProgressCounters arrived}
+   *     has a value
    */
   void enqueue(Batch batch, Precision precision, IntConsumer gate) {
-    // Parcels of the batch before may still be leaving their slots.
+    // Messages of the batch before may still be leaving their slots.
     gate.accept(arrived);
     int awaited = 0;
     for (Step step : batch.steps()) {
@@ -43,17 +44,17 @@ final class Feeder {
       }
       step.moves().forEach(move -> enqueue(move, precision));
       if (step.packs()) {
-        signals.enqueuePacked(stream, ++packed);
+        counters.enqueuePacked(stream, ++packed);
       }
     }
-    signals.enqueuePacked(stream, ++packed);
+    counters.enqueuePacked(stream, ++packed);
     arrived += batch.incoming().size() + 1;
   }
 
   /** Gives the bits that the host's arithmetic gives. */
   private void enqueue(Move move, Precision precision) {
-    Spot target = move.target();
-    Spot first = move.sources().getFirst();
+    Location target = move.target();
+    Location first = move.sources().getFirst();
     boolean ends = target.form() == Form.RESULT && first.form() != Form.RESULT;
     boolean computes = ends || move.sources().size() > 1;
     Finish finish = ends ? finishOf(precision) : Finish.NONE;
@@ -68,16 +69,16 @@ final class Feeder {
     List<Operand> sources =
         move.sources().stream().map(source -> operand(source, precision, roundsSources)).toList();
     Operand result = operand(target, precision, ends);
-    folder.enqueue(
+    reducer.enqueue(
         stream,
-        new Fold(precision.narrow(), precision.op(), result, sources, move.count(), finish));
+        new Reduction(precision.narrow(), precision.op(), result, sources, move.count(), finish));
   }
 
-  private static Operand operand(Spot spot, Precision precision, boolean rounded) {
-    if (spot.type() == precision.narrow()) {
-      return Operand.plain(spot.address());
+  private static Operand operand(Location location, Precision precision, boolean rounded) {
+    if (location.type() == precision.narrow()) {
+      return Operand.plain(location.address());
     }
-    return rounded ? Operand.rounded(spot.address()) : Operand.wide(spot.address());
+    return rounded ? Operand.rounded(location.address()) : Operand.wide(location.address());
   }
 
   private static Finish finishOf(Precision precision) {

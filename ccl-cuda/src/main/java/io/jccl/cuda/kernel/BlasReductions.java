@@ -16,11 +16,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The folds that cuBLAS does in one pass over memory: FLOAT32 and FLOAT64 sums of two, and scaling,
- * in place. Its axpy is {@code fma(1, x, y)}, which rounds as {@code x + y} does.
+ * The reductions that cuBLAS does in one pass over memory: FLOAT32 and FLOAT64 sums of two, and
+ * scaling, in place. Its axpy is {@code fma(1, x, y)}, which rounds as {@code x + y} does.
  */
-final class BlasFolds implements AutoCloseable {
-  private static final System.Logger LOG = System.getLogger(BlasFolds.class.getName());
+final class BlasReductions implements AutoCloseable {
+  private static final System.Logger LOG = System.getLogger(BlasReductions.class.getName());
   private static final List<BuiltInType> TYPES = List.of(BuiltInType.FLOAT32, BuiltInType.FLOAT64);
 
   /** cuBLAS may choose its kernel by size and alignment. */
@@ -28,14 +28,14 @@ final class BlasFolds implements AutoCloseable {
 
   private final Cublas cublas;
 
-  private BlasFolds(Cublas cublas) {
+  private BlasReductions(Cublas cublas) {
     this.cublas = cublas;
   }
 
   /** Returns it with its kernels loaded, or null if cuBLAS cannot be used. Overwrites scratch. */
-  static @Nullable BlasFolds tryOpen(Context context, DeviceMemory scratch) {
+  static @Nullable BlasReductions tryOpen(Context context, DeviceMemory scratch) {
     try (Stream stream = Stream.create(context)) {
-      BlasFolds blas = new BlasFolds(new Cublas(context));
+      BlasReductions blas = new BlasReductions(new Cublas(context));
       try {
         for (BuiltInType type : TYPES) {
           blas.warmUp(stream, type, scratch);
@@ -53,23 +53,25 @@ final class BlasFolds implements AutoCloseable {
     }
   }
 
-  /** Enqueues the fold and returns true, if it is one of these. */
-  boolean tryEnqueue(Stream stream, Fold fold) {
-    if (!TYPES.contains(fold.type()) || fold.count() > Integer.MAX_VALUE) {
+  /** Enqueues the reduction and returns true, if it is one of these. */
+  boolean tryEnqueue(Stream stream, Reduction reduction) {
+    if (!TYPES.contains(reduction.type()) || reduction.count() > Integer.MAX_VALUE) {
       return false;
     }
-    long target = fold.target().address();
-    long first = fold.sources().getFirst().address();
-    long last = fold.sources().getLast().address();
-    int count = (int) fold.count();
-    switch (fold.finish()) {
+    long target = reduction.target().address();
+    long first = reduction.sources().getFirst().address();
+    long last = reduction.sources().getLast().address();
+    int count = (int) reduction.count();
+    switch (reduction.finish()) {
       case Finish.None _
-          when fold.sums() && fold.sources().size() == 2 && (target == first) != (target == last) ->
-          cublas.add(stream, fold.type(), target, target == first ? last : first, count);
+          when reduction.sums()
+              && reduction.sources().size() == 2
+              && (target == first) != (target == last) ->
+          cublas.add(stream, reduction.type(), target, target == first ? last : first, count);
       // Given zero, a BLAS may clear the target, whatever its NaNs and signs.
       case Finish.Scale(double factor)
-          when fold.sources().size() == 1 && target == first && isOrdinary((float) factor) ->
-          cublas.scale(stream, fold.type(), target, factor, count);
+          when reduction.sources().size() == 1 && target == first && isOrdinary((float) factor) ->
+          cublas.scale(stream, reduction.type(), target, factor, count);
       default -> {
         return false;
       }

@@ -11,8 +11,8 @@ import io.jccl.spi.BuiltInType;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
-/** One launch of a kernel of fold.cu, which has these constants and this layout too. */
-final class Pass {
+/** One launch of a kernel of reduce.cu, which has these constants and this layout too. */
+final class ReduceArguments {
   static final int MAX_SOURCES = 16;
 
   private static final int THREADS = 256;
@@ -34,34 +34,34 @@ final class Pass {
   private final MemorySegment pass = arena.allocate(SOURCES + MAX_SOURCES * Long.BYTES, Long.BYTES);
   private final MemorySegment parameters = arena.allocateFrom(JAVA_LONG, pass.address());
 
-  /** Enqueues a fold that is not empty and has at most {@link #MAX_SOURCES}. */
-  void launch(PtxModule.Kernel kernel, Stream stream, Fold fold) {
-    BuiltInType type = fold.type();
-    Operand target = fold.target();
+  /** Enqueues a reduction that is not empty and has at most {@link #MAX_SOURCES}. */
+  void launch(PtxModule.Kernel kernel, Stream stream, Reduction reduction) {
+    BuiltInType type = reduction.type();
+    Operand target = reduction.target();
     // Threads count from the cache line that the target starts in, so their stores are aligned.
     int skew = Math.floorMod(target.address(), CACHE_LINE_BYTES) / target.elementBytes(type);
     pass.set(JAVA_LONG, TARGET, target.address());
-    pass.set(JAVA_LONG, COUNT, fold.count());
-    pass.set(JAVA_LONG, FINISH_OPERAND, operandOf(fold.finish(), type));
-    pass.set(JAVA_INT, FINISHES, fold.finish() instanceof Finish.None ? 0 : 1);
-    pass.set(JAVA_INT, OPERATOR, numberOf(fold.op()));
-    pass.set(JAVA_INT, SOURCE_COUNT, fold.sources().size());
+    pass.set(JAVA_LONG, COUNT, reduction.count());
+    pass.set(JAVA_LONG, FINISH_OPERAND, operandOf(reduction.finish(), type));
+    pass.set(JAVA_INT, FINISHES, reduction.finish() instanceof Finish.None ? 0 : 1);
+    pass.set(JAVA_INT, OPERATOR, numberOf(reduction.op()));
+    pass.set(JAVA_INT, SOURCE_COUNT, reduction.sources().size());
     pass.set(JAVA_INT, SKEW, skew);
-    int rounded = flags(fold, Form.ROUNDED);
-    pass.set(JAVA_INT, WIDE, flags(fold, Form.WIDE) | rounded);
+    int rounded = flags(reduction, Form.ROUNDED);
+    pass.set(JAVA_INT, WIDE, flags(reduction, Form.WIDE) | rounded);
     pass.set(JAVA_INT, ROUNDED, rounded);
-    for (int i = 0; i < fold.sources().size(); i++) {
-      pass.set(JAVA_LONG, SOURCES + (long) i * Long.BYTES, fold.sources().get(i).address());
+    for (int i = 0; i < reduction.sources().size(); i++) {
+      pass.set(JAVA_LONG, SOURCES + (long) i * Long.BYTES, reduction.sources().get(i).address());
     }
-    long blocks = Math.ceilDiv(skew + fold.count(), THREADS * ACCESS_BYTES / type.byteSize());
+    long blocks = Math.ceilDiv(skew + reduction.count(), THREADS * ACCESS_BYTES / type.byteSize());
     kernel.launch(stream, Math.toIntExact(blocks), THREADS, parameters);
   }
 
   /** Returns a bit for each source of this form, and the one after them all for the target. */
-  private static int flags(Fold fold, Form form) {
-    int flags = fold.target().form() == form ? 1 << MAX_SOURCES : 0;
-    for (int i = 0; i < fold.sources().size(); i++) {
-      flags |= fold.sources().get(i).form() == form ? 1 << i : 0;
+  private static int flags(Reduction reduction, Form form) {
+    int flags = reduction.target().form() == form ? 1 << MAX_SOURCES : 0;
+    for (int i = 0; i < reduction.sources().size(); i++) {
+      flags |= reduction.sources().get(i).form() == form ? 1 << i : 0;
     }
     return flags;
   }

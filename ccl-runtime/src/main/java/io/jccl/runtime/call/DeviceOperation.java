@@ -3,7 +3,7 @@ package io.jccl.runtime.call;
 import io.jccl.Request;
 
 /** A device call that its executor has prepared, for the engine to run in its turn. */
-public interface Errand {
+public interface DeviceOperation {
   /** Does the issuer's part, once the call has joined the backlog. It may wait for the GPU. */
   void launch(Request request);
 

@@ -5,53 +5,57 @@ import io.jccl.runtime.execute.Waiter;
 import java.util.List;
 
 /** Does the host's side of batches, one after another, on the thread that drives the engine. */
-final class Courier {
+final class BatchProxy {
   /** Further ahead than any gate that can be enqueued, and less than half of a counter's range. */
   private static final int ALL_GATES = 1 << 30;
 
-  private final Carrier carrier;
-  private final Signals signals;
+  private final SlotTransport transport;
+  private final ProgressCounters counters;
   private final Waiter waiter;
   private final Tally tally;
-  private Convoy outgoing;
-  private Convoy incoming;
+  private TransferQueue outgoing;
+  private TransferQueue incoming;
 
-  // The values of the signals at the start of the present batch.
+  // The values of the counters at the start of the present batch.
   private int packed;
   private int arrived;
 
-  Courier(Carrier carrier, Signals signals, Waiter waiter, Tally tally) {
+  BatchProxy(SlotTransport transport, ProgressCounters counters, Waiter waiter, Tally tally) {
     this.tally = tally;
-    this.carrier = carrier;
-    this.signals = signals;
+    this.transport = transport;
+    this.counters = counters;
     this.waiter = waiter;
     begin(new Batch(List.of(), List.of(), List.of()), 0);
   }
 
   void begin(Batch batch, long fingerprint) {
-    batch.outgoing().forEach(parcel -> tally.addSent(parcel.peer(), parcel.bytes()));
-    batch.incoming().forEach(parcel -> tally.addReceived(parcel.peer(), parcel.bytes()));
-    outgoing = new Convoy(batch.outgoing(), p -> carrier.send(p, fingerprint + p.privateCount()));
+    batch.outgoing().forEach(message -> tally.addSent(message.peer(), message.bytes()));
+    batch.incoming().forEach(message -> tally.addReceived(message.peer(), message.bytes()));
+    outgoing =
+        new TransferQueue(batch.outgoing(), p -> transport.send(p, fingerprint + p.privateCount()));
     incoming =
-        new Convoy(batch.incoming(), p -> carrier.receive(p, fingerprint + p.privateCount()));
+        new TransferQueue(
+            batch.incoming(), p -> transport.receive(p, fingerprint + p.privateCount()));
   }
 
-  /** Works until {@link Signals arrived} has a value, short of the one that ends the batch. */
+  /**
+   * Works until {@link ProgressCounters arrived} has a value, short of the one that ends the batch.
+   */
   void awaitArrival(int count) {
     while (arrived + incoming.done() - count < 0) {
       work();
     }
   }
 
-  /** Works until every parcel is done, and the GPU is through with the batch. */
+  /** Works until every message is done, and the GPU is through with the batch. */
   void finish() {
     while (outgoing.done() < outgoing.size() || incoming.done() < incoming.size()) {
       work();
     }
     arrived += incoming.size() + 1;
     packed += outgoing.size() + 1;
-    signals.setArrived(arrived);
-    while (!carrier.progress() || signals.packed() - packed < 0) {
+    counters.setArrived(arrived);
+    while (!transport.progress() || counters.packed() - packed < 0) {
       waiter.idle(Waiter.NOBODY);
     }
     waiter.reset();
@@ -59,17 +63,17 @@ final class Courier {
 
   /** Lets the stream pass every gate, for good. */
   void openGates() {
-    signals.setArrived(arrived + ALL_GATES);
+    counters.setArrived(arrived + ALL_GATES);
   }
 
   private void work() {
     int before = incoming.done();
-    boolean sent = outgoing.advance(Math.min(signals.packed() - packed, outgoing.size()));
+    boolean sent = outgoing.advance(Math.min(counters.packed() - packed, outgoing.size()));
     boolean received = incoming.advance(incoming.size());
     if (incoming.done() > before) {
-      signals.setArrived(arrived + incoming.done());
+      counters.setArrived(arrived + incoming.done());
     }
-    carrier.progress();
+    transport.progress();
     if (sent || received) {
       waiter.reset();
     } else {

@@ -28,7 +28,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-class FolderTest extends FoldTrials {
+class ReduceLauncherTest extends ReductionTrials {
   private static final double[] FACTORS = {1.0 / 3, -7.25, 1e-40, 3e38, 0};
   private static final int[] DIVISORS = {1, 2, 3, 7, 200, 70_000, Integer.MAX_VALUE};
 
@@ -44,7 +44,7 @@ class FolderTest extends FoldTrials {
       List<Operand> sources =
           List.of(place(type, Form.PLAIN, count, 0, 0.7), place(type, Form.PLAIN, count, 0, 0.7));
       assertSameAsHost(
-          kernels, new Fold(type, op, place(type, count), sources, count, Finish.NONE));
+          kernels, new Reduction(type, op, place(type, count), sources, count, Finish.NONE));
     }
   }
 
@@ -53,7 +53,7 @@ class FolderTest extends FoldTrials {
   void everyFinishGivesTheHostsBits(BuiltInType type) {
     for (Finish finish : finishes(type)) {
       Operand data = place(type, 1000);
-      assertSameAsHost(kernels, new Fold(type, SUM, data, List.of(data), 1000, finish));
+      assertSameAsHost(kernels, new Reduction(type, SUM, data, List.of(data), 1000, finish));
     }
   }
 
@@ -67,7 +67,7 @@ class FolderTest extends FoldTrials {
         Operand alike = place(type, Form.PLAIN, count, shift, 0.1);
         Operand target = place(type, Form.PLAIN, count, shift, 0.1);
         List<Operand> sources = List.of(alike, place(type, count));
-        assertSameAsHost(kernels, new Fold(type, SUM, target, sources, count, Finish.NONE));
+        assertSameAsHost(kernels, new Reduction(type, SUM, target, sources, count, Finish.NONE));
       }
     }
   }
@@ -75,7 +75,7 @@ class FolderTest extends FoldTrials {
   @ParameterizedTest
   @EnumSource
   void anyMixOfSourcesFormsAndPlacesGivesTheHostsBits(BuiltInType type) {
-    int most = Pass.MAX_SOURCES;
+    int most = ReduceArguments.MAX_SOURCES;
     for (int round = 0; round < 6; round++) {
       for (int sourceCount : new int[] {1, 2, 3, 4, 8, most, most + 1, 2 * most - 1, 2 * most}) {
         int count = random.nextInt(1, 200);
@@ -88,7 +88,7 @@ class FolderTest extends FoldTrials {
         Finish finish = random.nextBoolean() ? Finish.NONE : finishes(type).get(round % 3);
         List<Operand> sources = operands.subList(0, sourceCount);
         assertSameAsHost(
-            kernels, new Fold(type, any(operators(type)), target, sources, count, finish));
+            kernels, new Reduction(type, any(operators(type)), target, sources, count, finish));
       }
     }
   }
@@ -103,7 +103,7 @@ class FolderTest extends FoldTrials {
     Operand source = place(Form.PLAIN, MemorySegment.ofArray(codes));
     Operand target = place(type, Form.WIDE, codes.length, 0, 0);
     assertSameAsHost(
-        kernels, new Fold(type, SUM, target, List.of(source), codes.length, Finish.NONE));
+        kernels, new Reduction(type, SUM, target, List.of(source), codes.length, Finish.NONE));
   }
 
   @ParameterizedTest
@@ -121,17 +121,19 @@ class FolderTest extends FoldTrials {
       Operand source = place(pair[0], MemorySegment.ofArray(floats));
       Operand target = place(type, pair[1], floats.length, 0, 0);
       assertSameAsHost(
-          kernels, new Fold(type, SUM, target, List.of(source), floats.length, Finish.NONE));
+          kernels, new Reduction(type, SUM, target, List.of(source), floats.length, Finish.NONE));
     }
   }
 
   @Test
   void aChainLongerThanTheWorkspaceKeepsItsPlaces() {
-    int count = Folder.WORKSPACE_BYTES / Long.BYTES + 3;
+    int count = ReduceLauncher.WORKSPACE_BYTES / Long.BYTES + 3;
     Operand last = place(INT64, count);
-    List<Operand> sources = new ArrayList<>(nCopies(Pass.MAX_SOURCES, place(INT64, count)));
+    List<Operand> sources =
+        new ArrayList<>(nCopies(ReduceArguments.MAX_SOURCES, place(INT64, count)));
     sources.add(last);
-    assertSameAsHost(kernels, new Fold(INT64, SUM, last, sources, count, new Finish.Divide(3)));
+    assertSameAsHost(
+        kernels, new Reduction(INT64, SUM, last, sources, count, new Finish.Divide(3)));
   }
 
   @Test
@@ -144,9 +146,9 @@ class FolderTest extends FoldTrials {
     whileHeld(
         stream,
         () -> {
-          kernels.enqueue(stream, new Fold(INT64, SUM, one, nCopies(20, one), 1, Finish.NONE));
+          kernels.enqueue(stream, new Reduction(INT64, SUM, one, nCopies(20, one), 1, Finish.NONE));
           kernels.enqueue(
-              other, new Fold(INT64, SUM, hundred, nCopies(20, hundred), 1, Finish.NONE));
+              other, new Reduction(INT64, SUM, hundred, nCopies(20, hundred), 1, Finish.NONE));
           Thread.sleep(50);
           assertThat(other.isIdle()).isFalse();
         });
@@ -158,12 +160,13 @@ class FolderTest extends FoldTrials {
   void aFirstFoldNeverWaitsForTheDevice() {
     for (BuiltInType type : List.of(FLOAT32, BFLOAT16, UINT8)) {
       for (int sourceCount : new int[] {2, 40}) {
-        try (Folder fresh = Folder.open(context)) {
+        try (ReduceLauncher fresh = ReduceLauncher.open(context)) {
           Operand data = place(type, 100);
           List<Operand> sources = new ArrayList<>(nCopies(sourceCount - 1, place(type, 100)));
           sources.add(data);
-          Fold fold = new Fold(type, SUM, data, sources, 100, Finish.NONE);
-          assertSameAsHost(fold, () -> whileHeld(stream, () -> fresh.enqueue(stream, fold)));
+          Reduction reduction = new Reduction(type, SUM, data, sources, 100, Finish.NONE);
+          assertSameAsHost(
+              reduction, () -> whileHeld(stream, () -> fresh.enqueue(stream, reduction)));
         }
       }
     }
@@ -179,7 +182,7 @@ class FolderTest extends FoldTrials {
       stream.fill(data.address(), (byte) 9, count + 1);
       kernels.enqueue(
           stream,
-          new Fold(UINT8, BITWISE_XOR, data, nCopies(3, data), count, new Finish.Divide(3)));
+          new Reduction(UINT8, BITWISE_XOR, data, nCopies(3, data), count, new Finish.Divide(3)));
       long[] places = {0, 1L << 31, count - 1, count};
       for (int i = 0; i < places.length; i++) {
         stream.copy(seen.deviceAddress() + i, data.address() + places[i], 1);
