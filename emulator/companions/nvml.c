@@ -1,11 +1,14 @@
-// libnvidia-ml.so.1, as far as UCX uses it: a list of the machine's GPUs, which have no NVLink.
+// libnvidia-ml.so.1, as far as UCX and JCCL use it: the machine's GPUs and their NVLinks.
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "../driver/identity.h"
 
-enum { SUCCESS, INVALID_ARGUMENT = 2, NOT_SUPPORTED = 3 };
+enum { SUCCESS, INVALID_ARGUMENT = 2, NOT_SUPPORTED = 3, NOT_FOUND = 6 };
+enum { REMOTE_GPU = 0, REMOTE_SWITCH = 2 };
+enum { LINKS = 12, SWITCH = -1, UNCONNECTED = -2 };
 
 // A handle is the device's number plus one.
 typedef uintptr_t Device;
@@ -49,8 +52,38 @@ int nvmlDeviceGetPciInfo_v3(Device device, PciInfo *pci) {
 
 int nvmlDeviceGetFieldValues(Device device, int count, void *values) { return NOT_SUPPORTED; }
 
+int nvmlDeviceGetHandleByPciBusId_v2(const char *bus_id, Device *device) {
+  unsigned bus;
+  if (sscanf(bus_id, "%*x:%x:", &bus) != 1) return INVALID_ARGUMENT;
+  return nvmlDeviceGetHandleByIndex_v2(bus - FIRST_PCI_BUS, device) ? NOT_FOUND : SUCCESS;
+}
+
+// Returns the number of the GPU at the far end of a link, SWITCH or UNCONNECTED.
+static int far_end(Device device, unsigned link) {
+  const char *wiring = getenv("CUEMU_NVLINK") ?: "";
+  unsigned own = device - 1, others = device_count() - 1;
+  if (strcmp(wiring, "switch") == 0) return SWITCH;
+  if (strcmp(wiring, "pairs") == 0 && (own ^ 1) <= others) return own ^ 1;
+  if (strcmp(wiring, "mesh") == 0 && others > 0 && link < LINKS / others * others) {
+    return (own + 1 + link % others) % device_count();
+  }
+  return UNCONNECTED;
+}
+
+int nvmlDeviceGetNvLinkState(Device device, unsigned link, int *is_active) {
+  *is_active = far_end(device, link) != UNCONNECTED;
+  return link < LINKS ? SUCCESS : INVALID_ARGUMENT;
+}
+
+int nvmlDeviceGetNvLinkRemoteDeviceType(Device device, unsigned link, int *type) {
+  *type = far_end(device, link) == SWITCH ? REMOTE_SWITCH : REMOTE_GPU;
+  return far_end(device, link) == UNCONNECTED ? NOT_SUPPORTED : SUCCESS;
+}
+
+// As in a virtual machine, a switch is not among the PCI devices.
 int nvmlDeviceGetNvLinkRemotePciInfo_v2(Device device, unsigned link, PciInfo *pci) {
-  return NOT_SUPPORTED;
+  int far = far_end(device, link);
+  return far < 0 ? NOT_SUPPORTED : nvmlDeviceGetPciInfo_v3(far + 1, pci);
 }
 
 int nvmlDeviceGetGpuFabricInfo(Device device, void *info) { return NOT_SUPPORTED; }

@@ -27,7 +27,7 @@ bool is_live(const void *object, int kind) {
   return handle && (int)handle->kind == kind && handle->generation == handle->context->generation;
 }
 
-CUresult synchronize_context(CUcontext context) {
+static CUresult synchronize_context(CUcontext context) {
   // Waiting lets other threads in, and what they enqueue meanwhile must not be waited for.
   int count = 0;
   for (CUstream stream = context->streams; stream; stream = stream->next) count++;
@@ -37,8 +37,24 @@ CUresult synchronize_context(CUcontext context) {
   return context->fault;
 }
 
-void synchronize_every_context(void) {
-  for (int device = 0; device < MAX_DEVICES; device++) synchronize_context(&contexts[device]);
+CUresult synchronize_implicitly(CUcontext context) {
+  keep_others_out(true);
+  CUresult fault = synchronize_context(context);
+  keep_others_out(false);
+  return fault;
+}
+
+void synchronize_users_of(CUcontext owner) {
+  for (CUcontext it = contexts; it < contexts + MAX_DEVICES; it++) {
+    if (!owner || it == owner || it->peers >> owner->device & 1) synchronize_implicitly(it);
+  }
+}
+
+bool has_peers(CUcontext owner) {
+  for (CUcontext it = contexts; it < contexts + MAX_DEVICES; it++) {
+    if (it->peers >> owner->device & 1) return true;
+  }
+  return false;
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
@@ -55,6 +71,8 @@ static void reset(CUcontext context) {
   remove_regions_of(context);
   context->streams = context->legacy_stream = NULL;
   context->fault = CUDA_SUCCESS;
+  context->peers = 0;
+  for (CUcontext it = contexts; it < contexts + MAX_DEVICES; it++) it->peers &= ~(1u << context->device);
   context->generation++;
 }
 
@@ -62,7 +80,7 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
   ENTER();
   REQUIRE(is_device(device), CUDA_ERROR_INVALID_DEVICE);
   CUcontext context = &contexts[device];
-  if (context->references == 1) synchronize_context(context);
+  if (context->references == 1) synchronize_users_of(context);
   REQUIRE(context->references > 0, CUDA_ERROR_INVALID_CONTEXT);
   if (--context->references == 0) reset(context);
   return CUDA_SUCCESS;
@@ -129,5 +147,18 @@ CUresult cuCtxSetFlags(unsigned flags) {
 
 CUresult cuCtxSynchronize(void) {
   ENTER_WITH(context);
+  for (CUstream stream = context->streams; stream; stream = stream->next) {
+    TRY(check_not_capturing(stream));
+  }
   return synchronize_context(context);
+}
+
+CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {
+  ENTER_WITH(context);
+  REQUIRE(is_context(peer) && peer->references > 0, CUDA_ERROR_INVALID_CONTEXT);
+  REQUIRE(flags == 0, CUDA_ERROR_INVALID_VALUE);
+  REQUIRE(peer != context && settings.peer_access, CUDA_ERROR_PEER_ACCESS_UNSUPPORTED);
+  REQUIRE(!(context->peers >> peer->device & 1), CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
+  context->peers |= 1u << peer->device;
+  return CUDA_SUCCESS;
 }

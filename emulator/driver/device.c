@@ -11,7 +11,19 @@ pthread_mutex_t driver_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool initialized;
 static int visible[MAX_DEVICES], visible_count;
 
-int lock_driver(void) { return pthread_mutex_lock(&driver_lock); }
+static pthread_cond_t reopened = PTHREAD_COND_INITIALIZER;
+static int waiting_threads;
+
+int lock_driver(void) {
+  pthread_mutex_lock(&driver_lock);
+  while (waiting_threads > 0) pthread_cond_wait(&reopened, &driver_lock);
+  return 0;
+}
+
+void keep_others_out(bool out) {
+  waiting_threads += out ? 1 : -1;
+  if (waiting_threads == 0) pthread_cond_broadcast(&reopened);
+}
 
 void leave(int *entered) { pthread_mutex_unlock(&driver_lock); }
 
@@ -21,6 +33,7 @@ CUresult admit(const char *call) {
   } else {
     REQUIRE(initialized, CUDA_ERROR_NOT_INITIALIZED);
   }
+  if (settings.counts) count_call(call);
   return injected_error(call);
 }
 
@@ -126,11 +139,13 @@ CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) {
 
 static int attribute_of(CUdevice device, CUdevice_attribute attribute) {
   switch (attribute) {
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return 9;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return settings.compute_capability / 10;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return settings.compute_capability % 10;
+    case CU_DEVICE_ATTRIBUTE_MPS_ENABLED: return settings.mps;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return 1024;
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return 32;
     case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID: return FIRST_PCI_BUS + visible[device];
-    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return settings.multiprocessors;
     case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
     case CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY: return 1;
     default: return 0;

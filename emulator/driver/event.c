@@ -8,12 +8,20 @@ struct CUevent_st {
   Handle handle;
   bool is_timed;
   Mark recorded;
+  CUgraph captured_in;  // Null unless its latest record was captured.
+  int node;
   _Atomic double millis;
 };
 
 static CUresult check_event(CUevent event) {
   REQUIRE(is_live(event, EVENT), CUDA_ERROR_INVALID_HANDLE);
   return event->handle.context->fault;
+}
+
+static CUresult check_awaitable(CUevent event) {
+  TRY(check_event(event));
+  if (event->captured_in) return invalidate_capture(event->captured_in, CUDA_ERROR_CAPTURED_EVENT);
+  return check_unsafe_call();
 }
 
 CUresult cuEventCreate(CUevent *event, unsigned flags) {
@@ -43,6 +51,10 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
   TRY(check_event(event));
   TRY(resolve_stream(&stream));
   REQUIRE(event->handle.context == stream->handle.context, CUDA_ERROR_INVALID_HANDLE);
+  TRY(check_capture_state(stream));
+  event->captured_in = stream->capture;
+  event->node = stream->last_node;
+  if (stream->capture) return CUDA_SUCCESS;
   enqueue(stream, (Mark){0}, stamp, &event, sizeof event);
   event->recorded = end_of(stream);
   return CUDA_SUCCESS;
@@ -50,13 +62,13 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
 
 CUresult cuEventQuery(CUevent event) {
   ENTER();
-  TRY(check_event(event));
+  TRY(check_awaitable(event));
   return is_reached(event->recorded) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
 CUresult cuEventSynchronize(CUevent event) {
   ENTER();
-  TRY(check_event(event));
+  TRY(check_awaitable(event));
   await(event->recorded);
   return event->handle.context->fault;
 }
@@ -65,6 +77,11 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   ENTER();
   TRY(check_event(event));
   TRY(resolve_stream(&stream));
+  TRY(check_capture_state(stream));
+  if (event->captured_in) return join_capture(stream, event->captured_in, event->node);
+  if (stream->capture && event->recorded.stream) {
+    return invalidate_capture(stream->capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
+  }
   enqueue(stream, event->recorded, NULL, NULL, 0);
   return CUDA_SUCCESS;
 }

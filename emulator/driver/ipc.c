@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 typedef struct {
   pid_t process;
   int file, physical_device;
+  size_t size;
   uint64_t inode;  // Tells the allocation from a later one with the same file number.
 } Export;
 
@@ -26,7 +28,9 @@ CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address) {
   export.process = getpid();
   export.file = region->file;
   export.physical_device = physical_device(region->context->device);
+  export.size = region->size;
   export.inode = status.st_ino;
+  region->is_exported = true;
   memset(handle, 0, sizeof *handle);
   memcpy(handle, &export, sizeof export);
   return CUDA_SUCCESS;
@@ -39,7 +43,8 @@ static CUresult import(const Export *export, CUcontext context, Region **region)
   REQUIRE(stat(path, &status) == 0 && status.st_ino == export->inode, CUDA_ERROR_INVALID_HANDLE);
   int file = open(path, O_RDWR | O_CLOEXEC);
   REQUIRE(file >= 0, CUDA_ERROR_INVALID_HANDLE);
-  *region = map_device_memory(IMPORTED, context, file, status.st_size);
+  flock(file, LOCK_SH);
+  *region = map_device_memory(IMPORTED, context, file, export->size, export->physical_device);
   REQUIRE(*region, CUDA_ERROR_MAP_FAILED);
   (*region)->inode = export->inode;
   return CUDA_SUCCESS;
@@ -53,7 +58,7 @@ CUresult cuIpcOpenMemHandle(CUdeviceptr *address, CUipcMemHandle handle, unsigne
   REQUIRE(export.process != getpid(), CUDA_ERROR_INVALID_CONTEXT);
   REQUIRE(settings.peer_access || export.physical_device == physical_device(context->device),
           CUDA_ERROR_PEER_ACCESS_UNSUPPORTED);
-  if (settings.allocation_synchronizes) TRY(synchronize_context(context));
+  if (settings.allocation_synchronizes) TRY(synchronize_implicitly(context));
   Region *region = imported_region(export.inode, context);
   if (!region) TRY(import(&export, context, &region));
   region->opens++;
@@ -63,7 +68,7 @@ CUresult cuIpcOpenMemHandle(CUdeviceptr *address, CUipcMemHandle handle, unsigne
 
 CUresult cuIpcCloseMemHandle(CUdeviceptr address) {
   ENTER_WITH(context);
-  TRY(synchronize_context(context));
+  TRY(synchronize_implicitly(context));
   Region *region = region_at(address);
   REQUIRE(region && region->kind == IMPORTED && region->address == address,
           CUDA_ERROR_INVALID_VALUE);

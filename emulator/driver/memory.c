@@ -1,10 +1,13 @@
 // Device memory and pinned host memory. A device address is mapped without any access, so the host
 // crashes if it touches one; the bytes are in a memory file that is mapped elsewhere.
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "../ptx/ptx.h"
 #include "driver.h"
 
 // New memory is not zero on a GPU. Filling all of a huge allocation would only cost time.
@@ -36,17 +39,33 @@ Region *imported_region(uint64_t inode, CUcontext context) {
   return NULL;
 }
 
-Region *map_device_memory(int kind, CUcontext context, int file, size_t size) {
-  char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+static size_t marks_offset(size_t size) { return (size + BYTES_PER_MARK - 1) & -BYTES_PER_MARK; }
+
+static size_t file_bytes(size_t size) {
+  return marks_offset(size) + marks_offset(size) / BYTES_PER_MARK * sizeof(ReadMark);
+}
+
+Region *map_device_memory(int kind, CUcontext context, int file, size_t size, int physical_device) {
+  char *bytes = mmap(NULL, file_bytes(size), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   void *address = mmap(NULL, size + GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (bytes == MAP_FAILED || address == MAP_FAILED) {
-    if (bytes != MAP_FAILED) munmap(bytes, size);
+    if (bytes != MAP_FAILED) munmap(bytes, file_bytes(size));
     if (address != MAP_FAILED) munmap(address, size + GUARD_BYTES);
     close(file);
     return NULL;
   }
   return add_region((Region){.kind = kind, .context = context, .address = (CUdeviceptr)address,
-                             .size = size, .bytes = bytes, .file = file});
+                             .size = size, .bytes = bytes, .marks = bytes + marks_offset(size),
+                             .file = file, .physical_device = physical_device});
+}
+
+// An importer holds a lock on the file, which its death ends too.
+static bool is_open_elsewhere(const Region *region) {
+  if (!region->is_exported) return false;
+  if (flock(region->file, LOCK_EX | LOCK_NB) == 0) return flock(region->file, LOCK_UN);
+  fprintf(stderr, "cuda emulator: 0x%llx is freed while another process has it open\n",
+          region->address);
+  return true;
 }
 
 void remove_region(Region *region) {
@@ -55,8 +74,9 @@ void remove_region(Region *region) {
   *link = region->next;
   // UCX hooks munmap, and may call the driver from there.
   pthread_mutex_unlock(&driver_lock);
-  if (region->kind != REGISTERED) munmap(region->bytes, region->size);
+  if (region->kind == PINNED) munmap(region->bytes, region->size);
   if (is_on_device(region)) {
+    munmap(region->bytes, file_bytes(region->size));
     munmap((void *)region->address, region->size + GUARD_BYTES);
     close(region->file);
   }
@@ -67,6 +87,7 @@ void remove_region(Region *region) {
 void remove_regions_of(CUcontext context) {
   for (Region *region = regions; region;) {
     if (region->context == context) {
+      is_open_elsewhere(region);
       remove_region(region);
       region = regions;
     } else {
@@ -92,13 +113,14 @@ static bool starts_region(CUdeviceptr address, int kind) {
   return region && region->address == address && (int)region->kind == kind;
 }
 
-// Any device may be using host memory, but only its own device uses device memory.
+// Any device may be using host memory, but only its own device and its peers use device memory.
 static CUresult release(CUdeviceptr address, int kind, CUresult refusal) {
   REQUIRE(starts_region(address, kind), refusal);
   CUcontext owner = region_at(address)->context;
-  if (kind != DEVICE) synchronize_every_context();
-  TRY(synchronize_context(owner));
-  REQUIRE(starts_region(address, kind), refusal);
+  TRY(check_unsafe_call());
+  synchronize_users_of(kind == DEVICE ? owner : NULL);
+  TRY(owner->fault);
+  REQUIRE(starts_region(address, kind) && !is_open_elsewhere(region_at(address)), refusal);
   remove_region(region_at(address));
   return CUDA_SUCCESS;
 }
@@ -113,15 +135,16 @@ CUresult cuMemGetInfo(size_t *available, size_t *total) {
 CUresult cuMemAlloc(CUdeviceptr *address, size_t size) {
   ENTER_WITH(context);
   REQUIRE(size > 0, CUDA_ERROR_INVALID_VALUE);
-  if (settings.allocation_synchronizes) TRY(synchronize_context(context));
+  TRY(check_unsafe_call());
+  if (settings.allocation_synchronizes) TRY(synchronize_implicitly(context));
   REQUIRE(size <= free_bytes(context), CUDA_ERROR_OUT_OF_MEMORY);
   int file = memfd_create("emulated-gpu", MFD_CLOEXEC);
   REQUIRE(file >= 0, CUDA_ERROR_OUT_OF_MEMORY);
-  if (ftruncate(file, size) != 0) {
+  if (ftruncate(file, file_bytes(size)) != 0) {
     close(file);
     return CUDA_ERROR_OUT_OF_MEMORY;
   }
-  Region *region = map_device_memory(DEVICE, context, file, size);
+  Region *region = map_device_memory(DEVICE, context, file, size, physical_device(context->device));
   REQUIRE(region, CUDA_ERROR_OUT_OF_MEMORY);
   fill_with_junk(region);
   *address = region->address;
@@ -136,7 +159,8 @@ CUresult cuMemFree(CUdeviceptr address) {
 CUresult cuMemHostAlloc(void **pointer, size_t size, unsigned flags) {
   ENTER_WITH(context);
   REQUIRE(size > 0, CUDA_ERROR_INVALID_VALUE);
-  if (settings.allocation_synchronizes) TRY(synchronize_context(context));
+  TRY(check_unsafe_call());
+  if (settings.allocation_synchronizes) TRY(synchronize_implicitly(context));
   char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   REQUIRE(bytes != MAP_FAILED, CUDA_ERROR_OUT_OF_MEMORY);
   fill_with_junk(add_region((Region){.kind = PINNED, .context = context,
@@ -154,7 +178,8 @@ CUresult cuMemHostRegister(void *pointer, size_t size, unsigned flags) {
   ENTER_WITH(context);
   CUdeviceptr address = (CUdeviceptr)pointer;
   REQUIRE(pointer && size > 0, CUDA_ERROR_INVALID_VALUE);
-  if (settings.allocation_synchronizes) TRY(synchronize_context(context));
+  TRY(check_unsafe_call());
+  if (settings.allocation_synchronizes) TRY(synchronize_implicitly(context));
   for (Region *region = regions; region; region = region->next) {
     if (address < region->address + region->size && region->address < address + size) {
       return region->kind == REGISTERED ? CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED

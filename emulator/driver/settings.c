@@ -65,7 +65,15 @@ void read_settings(void) {
       .seed = setting("CUEMU_SEED", 1, 0, UINT32_MAX),
       .delay_micros = setting("CUEMU_DELAY_US", 100, 0, 10000000),
       .queue_depth = setting("CUEMU_QUEUE_DEPTH", 1024, 1, 1 << 20),
+      .counts = setting("CUEMU_COUNTS", 0, 0, 1),
+      .mps = setting("CUEMU_MPS", 0, 0, 1),
+      .stall_seconds = setting("CUEMU_STALL_SECONDS", 30, 1, 1 << 20),
+      .multiprocessors = setting("CUEMU_SMS", 8, 1, 1024),
+      .block_threads = setting("CUEMU_BLOCK_THREADS", 32, 1, 1024),
+      .compute_capability = setting("CUEMU_ARCH", 90, 75, 999),
+      .time_slice_file = getenv("CUEMU_TIME_SLICES"),
   };
+  settings.resident_blocks = setting("CUEMU_RESIDENT_BLOCKS", settings.multiprocessors, 1, 1024);
   if (getenv("CUEMU_FAIL")) parse_injections(getenv("CUEMU_FAIL"));
 }
 

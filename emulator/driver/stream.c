@@ -32,6 +32,7 @@ static bool take_turns(CUstream stream, CUstream other) {
 }
 
 void enqueue(CUstream stream, Mark after, Work *work, const void *argument, size_t size) {
+  if (stream->capture) return capture_work(stream, NO_NODE, work, argument, size);
   CUstream other = stream->is_blocking ? stream->handle.context->streams : NULL;
   for (; other; other = other->next) {
     if (take_turns(stream, other) && !is_reached(end_of(other))) {
@@ -67,12 +68,16 @@ CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) {
 CUresult cuStreamQuery(CUstream stream) {
   ENTER();
   TRY(resolve_stream(&stream));
+  TRY(check_not_capturing(stream));
+  TRY(check_unsafe_call());
   return is_reached(end_of(stream)) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
   ENTER();
   TRY(resolve_stream(&stream));
+  TRY(check_not_capturing(stream));
+  TRY(check_unsafe_call());
   if (stream == stream->handle.context->legacy_stream) enqueue(stream, (Mark){0}, NULL, NULL, 0);
   await(end_of(stream));
   return stream->handle.context->fault;
@@ -95,6 +100,7 @@ CUresult cuStreamAddCallback(CUstream stream, CUstreamCallback function, void *d
   ENTER();
   Callback callback = {function, stream, data};
   TRY(resolve_stream(&stream));
+  TRY(check_not_capturing(stream));
   enqueue(stream, (Mark){0}, call_back, &callback, sizeof callback);
   return CUDA_SUCCESS;
 }

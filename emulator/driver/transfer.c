@@ -88,10 +88,12 @@ static bool is_done_by_host(const Transfer *t) {
 
 static CUresult start(CUstream stream, Work *work, Transfer t, bool waits) {
   TRY(resolve_stream(&stream));
+  TRY(check_capture_state(stream));
   if (t.size == 0) return CUDA_SUCCESS;
   REQUIRE(find_bytes(t.to, t.size), CUDA_ERROR_INVALID_VALUE);
   REQUIRE(work != copy || find_bytes(t.from, t.size), CUDA_ERROR_INVALID_VALUE);
   waits = waits || (work == copy && is_done_by_host(&t));
+  if (waits) TRY(check_not_capturing(stream));
   enqueue(stream, (Mark){0}, work, &t, sizeof t);
   if (!waits) return CUDA_SUCCESS;
   await(end_of(stream));

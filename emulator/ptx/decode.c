@@ -8,14 +8,16 @@
 typedef enum { INTEGERS, FLOATS, ANY } Domain;
 
 static const struct {
-  const char *stem;  // The mnemonic without its types and vector length.
+  const char *stem;  // The mnemonic without its types, vector length and memory qualifiers.
   Domain domain;
   Opcode opcode;
   uint8_t comparison;
 } STEMS[] = {
     {"add", INTEGERS, ADD, 0},
     {"sub", INTEGERS, SUB, 0},
+    {"neg", INTEGERS, NEG, 0},
     {"mul.lo", INTEGERS, MUL, 0},
+    {"mad.lo", INTEGERS, MAD, 0},
     {"mul.wide", INTEGERS, MUL_WIDE, 0},
     {"div", INTEGERS, DIV, 0},
     {"min", INTEGERS, MIN, 0},
@@ -27,6 +29,7 @@ static const struct {
     {"shl", INTEGERS, SHL, 0},
     {"shr", INTEGERS, SHR, 0},
     {"prmt", INTEGERS, PRMT, 0},
+    {"bfi", INTEGERS, BFI, 0},
     {"cvt", INTEGERS, CVT, 0},
     {"cvta.to.global", INTEGERS, MOV, 0},
     {"setp.eq", INTEGERS, SETP, EQUAL},
@@ -45,9 +48,16 @@ static const struct {
     {"setp.nan", FLOATS, FLOAT_SETP, UNORDERED},
     {"mov", ANY, MOV, 0},
     {"selp", ANY, SELP, 0},
-    {"ld.param", ANY, LOAD_PARAMETER, 0},
-    {"ld.global", ANY, LOAD, 0},
-    {"st.global", ANY, STORE, 0},
+    {"ld", ANY, LOAD, 0},
+    {"st", ANY, STORE, 0},
+    {"atom.add", INTEGERS, ATOMIC_ADD, 0},
+    {"atom.exch", INTEGERS, ATOMIC_EXCHANGE, 0},
+    {"atom.inc", INTEGERS, ATOMIC_INCREMENT, 0},
+    {"atom.cas", INTEGERS, ATOMIC_CAS, 0},
+    {"fence", ANY, FENCE, 0},
+    {"bar.sync", ANY, BARRIER, 0},
+    {"bar.red.or", ANY, BARRIER_OR, 0},
+    {"nanosleep", INTEGERS, SLEEP, 0},
     {"bra", ANY, BRA, 0},
     {"bra.uni", ANY, BRA, 0},
     {"ret", ANY, RET, 0},
@@ -85,6 +95,29 @@ static int take_vector_length(char *mnemonic) {
   return dot[2] - '0';
 }
 
+// Removes a part such as ".relaxed" from anywhere in the mnemonic, if it has it.
+static bool take(char *mnemonic, const char *part) {
+  char *at = strstr(mnemonic, part), *after = at ? at + strlen(part) : NULL;
+  if (!at || (*after && *after != '.')) return false;
+  memmove(at, after, strlen(after) + 1);
+  return true;
+}
+
+// Returns false for a generic address, which is not implemented.
+static bool take_memory_qualifiers(char *mnemonic, Instruction *in) {
+  bool is_fence = strncmp(mnemonic, "fence.", 6) == 0, is_atom = strncmp(mnemonic, "atom.", 5) == 0;
+  if (!is_fence && !is_atom && strncmp(mnemonic, "ld.", 3) && strncmp(mnemonic, "st.", 3)) return true;
+  in->ordering = take(mnemonic, ".acq_rel")   ? ACQUIRE | RELEASE
+                 : take(mnemonic, ".acquire") ? ACQUIRE
+                 : take(mnemonic, ".release") ? RELEASE
+                 : take(mnemonic, ".relaxed") || is_atom ? RELAXED
+                                                         : WEAK;
+  in->scope = take(mnemonic, ".sys") ? SYSTEM : take(mnemonic, ".cta") ? BLOCK : GPU;
+  take(mnemonic, ".gpu");
+  in->space = take(mnemonic, ".shared") ? SHARED : take(mnemonic, ".param") ? PARAMETER : GLOBAL;
+  return is_fence || in->space != GLOBAL || take(mnemonic, ".global");
+}
+
 bool ptx_decode(const char *mnemonic, Instruction *instruction) {
   for (size_t i = 0; i < sizeof CONVERSIONS / sizeof *CONVERSIONS; i++) {
     if (strcmp(mnemonic, CONVERSIONS[i].mnemonic) == 0) {
@@ -99,6 +132,7 @@ bool ptx_decode(const char *mnemonic, Instruction *instruction) {
   take_type(stem, &instruction->source_type);
   if (!take_type(stem, &instruction->type)) instruction->type = instruction->source_type;
   instruction->vector_length = take_vector_length(stem);
+  if (!take_memory_qualifiers(stem, instruction)) return false;
 
   bool floats = instruction->type.is_float || instruction->source_type.is_float;
   if (instruction->type.bits > 64 || (floats && instruction->type.bits < 32)) return false;

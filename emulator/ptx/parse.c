@@ -8,9 +8,9 @@
 
 #include "instruction.h"
 
-enum { MAX_SLOTS = 1 << 14, MAX_INSTRUCTIONS = 1 << 14 };
+enum { MAX_SLOTS = 1 << 14, MAX_INSTRUCTIONS = 1 << 14, MAX_HIDDEN = 16 };
 
-// The value of a label's slot until the label is met.
+// The value of a register's slot, and of a label's until the label is met.
 static const uint64_t UNDEFINED = 0xdeadbeefdeadbeef;
 
 typedef struct {
@@ -20,6 +20,12 @@ typedef struct {
   struct hsearch_data slot_of_name;
   char *names[MAX_SLOTS];
   int name_count;
+  uint64_t values[MAX_SLOTS];
+  bool is_label[MAX_SLOTS];
+  // Names that a register of an inner scope hides, with the slots that they had.
+  struct { ENTRY *entry; void *slot; } hidden[MAX_HIDDEN];
+  int hidden_count;
+  int polls;
   char *error;
   size_t error_size;
   jmp_buf failed;
@@ -69,18 +75,28 @@ static uint64_t number(Parser *p) {
 static int new_slot(Parser *p, uint64_t value) {
   Kernel *kernel = p->kernels;
   if (kernel->slot_count == MAX_SLOTS) fail(p, "too many registers");
-  kernel->slots[kernel->slot_count] = value;
+  p->values[kernel->slot_count] = value;
+  p->is_label[kernel->slot_count] = false;
   return kernel->slot_count++;
 }
 
-static int named_slot(Parser *p, const char *name) {
+static ENTRY *entry_of(Parser *p, const char *name) {
   ENTRY *entry;
   if (!hsearch_r((ENTRY){.key = (char *)name}, FIND, &entry, &p->slot_of_name)) {
     intptr_t slot = new_slot(p, UNDEFINED);
     char *key = p->names[p->name_count++] = strdup(name);
     hsearch_r((ENTRY){key, (void *)slot}, ENTER, &entry, &p->slot_of_name);
   }
-  return (intptr_t)entry->data;
+  return entry;
+}
+
+static int named_slot(Parser *p, const char *name) { return (intptr_t)entry_of(p, name)->data; }
+
+// Equal numbers share a slot, since each thread has to be given them all.
+static int constant_slot(Parser *p) {
+  int slot = named_slot(p, p->token);
+  p->values[slot] = number(p);
+  return slot;
 }
 
 static void forget_names(Parser *p) {
@@ -89,7 +105,7 @@ static void forget_names(Parser *p) {
 }
 
 static int operand(Parser *p) {
-  if (isdigit((unsigned char)p->token[0]) || p->token[0] == '-') return new_slot(p, number(p));
+  if (isdigit((unsigned char)p->token[0]) || p->token[0] == '-') return constant_slot(p);
   if (!is_word(p->token[0])) fail(p, "expected an operand");
   int slot = named_slot(p, p->token);
   if (strchr(p->token, '.') && slot >= FIXED_SLOTS) fail(p, "unsupported special register");
@@ -98,7 +114,7 @@ static int operand(Parser *p) {
 }
 
 static void parse_operands(Parser *p, Instruction *in) {
-  int count = in->opcode == LOAD || in->opcode == LOAD_PARAMETER || in->opcode == STORE;
+  int count = in->opcode >= LOAD;
   while (!accept(p, ";")) {
     if (accept(p, ",") || accept(p, "}")) continue;
     if (accept(p, "[")) {
@@ -126,39 +142,13 @@ static void parse_instruction(Parser *p) {
   if (!ptx_decode(p->token, in)) fail(p, "the emulator does not implement this instruction");
   advance(p);
   parse_operands(p, in);
+  if (in->ordering != WEAK && in->opcode >= LOAD && in->opcode != STORE) in->poll_index = p->polls++;
+  kernel->is_concurrent |= in->ordering != WEAK || in->space == SHARED ||
+                           (in->opcode >= BARRIER && in->opcode <= SLEEP);
 }
 
-static void parse_body(Parser *p) {
-  Kernel *kernel = p->kernels;
-  expect(p, "{");
-  for (int depth = 1; depth > 0;) {
-    if (accept(p, "{")) {
-      depth++;
-    } else if (accept(p, "}")) {
-      depth--;
-    } else if (accept(p, ".reg") || accept(p, ".pragma")) {
-      while (!accept(p, ";")) advance(p);
-    } else if (*p->at == ':') {
-      int label = operand(p);
-      kernel->slots[label] = kernel->code_length;
-      expect(p, ":");
-    } else {
-      parse_instruction(p);
-    }
-  }
-  ptx_decode("ret", &kernel->code[kernel->code_length++]);
-  for (int i = 0; i < kernel->code_length; i++) {
-    const Instruction *in = &kernel->code[i];
-    if (in->opcode == BRA && kernel->slots[in->operands[0]] >= (uint64_t)kernel->code_length) {
-      fail(p, "a branch has no target");
-    }
-  }
-}
-
-// As in ".param .u64 name" and ".param .align 8 .b8 name[176]". The name stands for its offset.
-static void parse_parameter(Parser *p) {
-  Kernel *kernel = p->kernels;
-  expect(p, ".param");
+// As in ".u64 name" and ".align 8 .b8 name[176]". The name stands for its offset, which is returned.
+static size_t parse_variable(Parser *p, size_t *bytes_so_far) {
   size_t alignment = accept(p, ".align") ? number(p) : 0;
   size_t size = atoi(p->token + 2) / 8;
   if (size == 0) fail(p, "expected a type");
@@ -169,14 +159,82 @@ static void parse_parameter(Parser *p) {
     size *= number(p);
     expect(p, "]");
   }
-  size_t offset = (kernel->parameter_bytes + alignment - 1) / alignment * alignment;
-  if (kernel->parameter_count == PTX_MAX_PARAMETERS || offset + size > PTX_MAX_PARAMETER_BYTES) {
+  size_t offset = (*bytes_so_far + alignment - 1) / alignment * alignment;
+  *bytes_so_far = offset + size;
+  return p->values[name] = offset;
+}
+
+static void parse_registers(Parser *p, bool is_inner) {
+  for (; !accept(p, ";"); advance(p)) {
+    if (!is_inner || p->token[0] == '.' || !is_word(p->token[0])) continue;
+    if (p->hidden_count == MAX_HIDDEN) fail(p, "too many registers in an inner scope");
+    ENTRY *entry = p->hidden[p->hidden_count].entry = entry_of(p, p->token);
+    p->hidden[p->hidden_count++].slot = entry->data;
+    entry->data = (void *)(intptr_t)new_slot(p, UNDEFINED);
+  }
+}
+
+static void leave_scope(Parser *p) {
+  while (p->hidden_count > 0) {
+    p->hidden_count--;
+    p->hidden[p->hidden_count].entry->data = p->hidden[p->hidden_count].slot;
+  }
+}
+
+static void link_kernel(Parser *p) {
+  Kernel *kernel = p->kernels;
+  for (Instruction *in = kernel->code; in < kernel->code + kernel->code_length; in++) {
+    if (in->opcode != BRA) continue;
+    if (!p->is_label[in->operands[0]]) fail(p, "a branch has no target");
+    in->offset = p->values[in->operands[0]];
+  }
+  kernel->constants = calloc(kernel->slot_count, sizeof(Constant));
+  for (int slot = 0; slot < kernel->slot_count; slot++) {
+    if (p->values[slot] != UNDEFINED && !p->is_label[slot]) {
+      kernel->constants[kernel->constant_count++] = (Constant){slot, p->values[slot]};
+    }
+  }
+}
+
+static void parse_body(Parser *p) {
+  Kernel *kernel = p->kernels;
+  expect(p, "{");
+  for (int depth = 1; depth > 0;) {
+    if (accept(p, "{")) {
+      depth++;
+    } else if (accept(p, "}")) {
+      depth--;
+      leave_scope(p);
+    } else if (accept(p, ".reg")) {
+      parse_registers(p, depth > 1);
+    } else if (accept(p, ".shared")) {
+      parse_variable(p, &kernel->shared_bytes);
+      expect(p, ";");
+    } else if (accept(p, ".pragma")) {
+      while (!accept(p, ";")) advance(p);
+    } else if (*p->at == ':') {
+      int label = operand(p);
+      p->values[label] = kernel->code_length;
+      p->is_label[label] = true;
+      expect(p, ":");
+    } else {
+      parse_instruction(p);
+    }
+  }
+  ptx_decode("ret", &kernel->code[kernel->code_length++]);
+  link_kernel(p);
+}
+
+static void parse_parameter(Parser *p) {
+  Kernel *kernel = p->kernels;
+  expect(p, ".param");
+  size_t offset = parse_variable(p, &kernel->parameter_bytes);
+  if (kernel->parameter_count == PTX_MAX_PARAMETERS ||
+      kernel->parameter_bytes > PTX_MAX_PARAMETER_BYTES) {
     fail(p, "too many parameters");
   }
-  kernel->slots[name] = offset;
   kernel->parameters[kernel->parameter_count].offset = offset;
-  kernel->parameters[kernel->parameter_count++].size = size;
-  kernel->parameter_bytes = offset + size;
+  kernel->parameters[kernel->parameter_count++].size = kernel->parameter_bytes - offset;
 }
 
 static void parse_kernel(Parser *p) {
@@ -184,8 +242,7 @@ static void parse_kernel(Parser *p) {
   *kernel = (Kernel){.next = p->kernels,
                      .name = strdup(p->token),
                      .max_threads = 1024,
-                     .code = calloc(MAX_INSTRUCTIONS, sizeof(Instruction)),
-                     .slots = calloc(MAX_SLOTS, sizeof(uint64_t))};
+                     .code = calloc(MAX_INSTRUCTIONS, sizeof(Instruction))};
   p->kernels = kernel;
   forget_names(p);
   hcreate_r(2 * MAX_SLOTS, &p->slot_of_name);
@@ -193,6 +250,7 @@ static void parse_kernel(Parser *p) {
   named_slot(p, "%tid.x");
   named_slot(p, "%ctaid.x");
   named_slot(p, "%ntid.x");
+  named_slot(p, "%nctaid.x");
 
   advance(p);
   expect(p, "(");
@@ -204,6 +262,7 @@ static void parse_kernel(Parser *p) {
     kernel->max_threads = number(p);
     while (accept(p, ",")) kernel->max_threads *= number(p);
   }
+  if (accept(p, ".minnctapersm")) number(p);
   parse_body(p);
 }
 
@@ -243,7 +302,7 @@ void ptx_free(Kernel *kernels) {
     Kernel *next = kernels->next;
     free(kernels->name);
     free(kernels->code);
-    free(kernels->slots);
+    free(kernels->constants);
     free(kernels);
     kernels = next;
   }

@@ -1,25 +1,7 @@
-// Executes instructions. A slot may hold junk above its register's width: reading cuts it off.
-#include <inttypes.h>
+// Executes instructions.
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "instruction.h"
-
-enum { CACHED_WINDOWS = 20 };
-
-typedef struct {
-  const Launch *launch;
-  uint64_t *slots;
-  Window windows[CACHED_WINDOWS];
-  unsigned windows_found;
-} Machine;
-
-static inline uint64_t extend(uint64_t value, Type type) {
-  int spare = 64 - type.bits;
-  return type.is_signed ? (uint64_t)((int64_t)(value << spare) >> spare) : value << spare >> spare;
-}
+#include "machine.h"
 
 typedef union { uint32_t bits; float value; } Single;
 typedef union { uint64_t bits; double value; } Double;
@@ -84,55 +66,22 @@ static uint32_t permute(uint64_t bytes, uint32_t selector) {
   return result;
 }
 
-static inline bool holds(const Window *window, uint64_t address, size_t size) {
-  return address - window->address < window->size &&
-         size <= window->size - (address - window->address);
+static uint64_t insert_bits(uint64_t field, uint64_t into, uint8_t position, uint8_t length) {
+  if (position >= 64) return into;
+  uint64_t mask = (length < 64 ? ~(UINT64_MAX << length) : UINT64_MAX) << position;
+  return (into & ~mask) | (field << position & mask);
 }
 
-static char *locate(Machine *m, uint64_t address, size_t size) {
-  Window *window = m->windows;
-  while (window < m->windows + CACHED_WINDOWS && !holds(window, address, size)) window++;
-  if (window == m->windows + CACHED_WINDOWS) {
-    window = &m->windows[m->windows_found++ % CACHED_WINDOWS];
-    if (!m->launch->find(m->launch->owner, address, window)) return NULL;
-  }
-  return holds(window, address, size) ? window->bytes + (address - window->address) : NULL;
-}
-
-static CUresult access_memory(Machine *m, const Instruction *in) {
-  uint64_t address = m->slots[in->operands[0]] + in->offset;
-  size_t width = in->type.bits / 8, size = width * in->vector_length;
-  Window parameters = {0, m->launch->kernel->parameter_bytes, (char *)m->launch->parameters};
-  char *bytes = in->opcode != LOAD_PARAMETER         ? locate(m, address, size)
-                : holds(&parameters, address, size) ? parameters.bytes + address
-                                                     : NULL;
-  if (!bytes || (address & (size - 1))) {
-    fprintf(stderr, "cuda emulator: %s, block %" PRIu64 ", thread %" PRIu64
-            ": %s %s of %zu bytes at 0x%" PRIx64 "\n",
-            m->launch->kernel->name, m->slots[BLOCK_INDEX], m->slots[THREAD_INDEX],
-            bytes ? "misaligned" : "illegal", in->opcode == STORE ? "write" : "read", size,
-            address);
-    return bytes ? CUDA_ERROR_MISALIGNED_ADDRESS : CUDA_ERROR_ILLEGAL_ADDRESS;
-  }
-  for (int i = 0; i < in->vector_length; i++, bytes += width) {
-    uint64_t *slot = &m->slots[in->operands[1 + i]];
-    if (in->opcode == STORE) {
-      memcpy(bytes, slot, width);
-    } else {
-      *slot = extend(width == 1   ? *(uint8_t *)bytes
-                     : width == 2 ? *(uint16_t *)bytes
-                     : width == 4 ? *(uint32_t *)bytes
-                                  : *(uint64_t *)bytes,
-                     in->type);
-    }
-  }
+static CUresult end_turn(Thread *thread, const Instruction *next, int state) {
+  thread->next = next;
+  thread->state = state;
   return CUDA_SUCCESS;
 }
 
-static CUresult run_thread(Machine *m) {
-  const Instruction *code = m->launch->kernel->code;
-  uint64_t *slots = m->slots;
-  for (const Instruction *next = code;;) {
+CUresult run_turn(Thread *thread) {
+  const Instruction *code = thread->block->machine->launch->kernel->code;
+  uint64_t *slots = thread->slots;
+  for (const Instruction *next = thread->next;;) {
     const Instruction *in = next++;
     if ((slots[in->guard] & 1) == in->guard_negated) continue;
     const Type type = in->source_type;
@@ -146,7 +95,9 @@ static CUresult run_thread(Machine *m) {
     switch (in->opcode) {
       case ADD: *d = RAW(1) + RAW(2); break;
       case SUB: *d = RAW(1) - RAW(2); break;
+      case NEG: *d = -RAW(1); break;
       case MUL: *d = RAW(1) * RAW(2); break;
+      case MAD: *d = RAW(1) * RAW(2) + RAW(3); break;
       case MUL_WIDE: *d = A * B; break;
       case DIV: *d = divide(A, B, type); break;
       case MIN: *d = is_less(A, B, type) ? A : B; break;
@@ -158,6 +109,7 @@ static CUresult run_thread(Machine *m) {
       case SHL: *d = (uint32_t)RAW(2) < 64 ? RAW(1) << (uint32_t)RAW(2) : 0; break;
       case SHR: *d = shift_right(A, RAW(2), type); break;
       case PRMT: *d = permute(A | B << 32, RAW(3)); break;
+      case BFI: *d = insert_bits(RAW(1), RAW(2), RAW(3), RAW(4)); break;
       case FLOAT_ADD: *d = single ? float_bits(F(1) + F(2)) : double_bits(D(1) + D(2)); break;
       case FLOAT_MUL: *d = single ? float_bits(F(1) * F(2)) : double_bits(D(1) * D(2)); break;
       case FLOAT_FMA:
@@ -183,33 +135,26 @@ static CUresult run_thread(Machine *m) {
         *d = !!(in->comparison & (A == B ? EQUAL : is_less(A, B, type) ? LESS : GREATER));
         break;
       case FLOAT_SETP: *d = !!(in->comparison & float_order(RAW(1), RAW(2), type)); break;
-      case LOAD_PARAMETER:
+      case BRA: next = code + in->offset; break;
+      case RET: return end_turn(thread, next, EXITED);
+      case BARRIER:
+      case BARRIER_OR: return end_turn(thread, next, AT_BARRIER);
+      case FENCE:
+        weak_release(thread, in->scope);
+        weak_acquire(thread, in->scope);
+        break;
+      case SLEEP: return end_turn(thread, next, RUNNABLE);
       case LOAD:
-      case STORE: {
-        CUresult fault = access_memory(m, in);
+      case STORE:
+      case ATOMIC_ADD:
+      case ATOMIC_EXCHANGE:
+      case ATOMIC_INCREMENT:
+      case ATOMIC_CAS: {
+        CUresult fault = access_memory(thread, in);
         if (fault) return fault;
+        if (in->ordering != WEAK) return end_turn(thread, next, RUNNABLE);
         break;
       }
-      case BRA: next = code + *d; break;
-      case RET: return CUDA_SUCCESS;
     }
   }
-}
-
-CUresult ptx_run(const Launch *launch) {
-  size_t slot_bytes = launch->kernel->slot_count * sizeof(uint64_t);
-  Machine m = {.launch = launch, .slots = malloc(slot_bytes)};
-  memcpy(m.slots, launch->kernel->slots, slot_bytes);
-  m.slots[BLOCK_SIZE] = launch->threads;
-  CUresult fault = CUDA_SUCCESS;
-  // Blocks run last to first, which upsets a kernel that counts on their order.
-  for (unsigned block = launch->blocks; block-- > 0 && !fault;) {
-    m.slots[BLOCK_INDEX] = block;
-    for (unsigned thread = 0; thread < launch->threads && !fault; thread++) {
-      m.slots[THREAD_INDEX] = thread;
-      fault = run_thread(&m);
-    }
-  }
-  free(m.slots);
-  return fault;
 }
