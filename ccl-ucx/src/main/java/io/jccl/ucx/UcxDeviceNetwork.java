@@ -1,95 +1,106 @@
 package io.jccl.ucx;
 
-import io.jccl.spi.DeviceNetwork;
+import io.jccl.spi.DeviceNetwork.Range;
 import io.jccl.spi.NetworkProvider.Member;
 import io.jccl.spi.Transfer;
-import java.nio.ByteBuffer;
-import java.util.Arrays;
+import io.jccl.ucx.Context.Region;
+import io.jccl.ucx.Peer.Kind;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
-import java.util.function.IntPredicate;
-import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
+import java.util.Map;
+import java.util.Set;
 
-/**
- * Device memory over UCX. The ranks of this node and the others each have a context, because UCX
- * would use CUDA IPC and shared memory between pretend nodes too.
- */
-final class UcxDeviceNetwork implements DeviceNetwork {
-  private final IntPredicate isNear;
-  private @Nullable DevicePath near;
-  private @Nullable DevicePath far;
+/** Tagged messages from and into a range of device memory, through one UCX context. */
+final class DevicePath implements AutoCloseable {
+  private final int rank;
+  private final Context context;
+  private final Region region;
+  private final Worker worker;
+  private final Map<Integer, Peer> peers = new HashMap<>();
+  private final Set<Message> pending = new HashSet<>();
+  private List<byte[]> addresses = List.of();
 
-  UcxDeviceNetwork(Member member, Range range, Placement placement, Version version) {
-    this.isNear = placement.isNear();
-    Devices devices = Devices.of(member.address()).preferring(placement.nic());
-    long neighbours = IntStream.range(0, member.size()).filter(isNear).count();
+  DevicePath(Member member, Range range, Map<String, String> settings) {
+    this.rank = member.rank();
+    this.context = new Context(settings, member.size());
     try {
-      if (neighbours > 1) {
-        near = new DevicePath(member, range, Tuning.ofGpu(devices, true, version, System.getenv()));
-      }
-      if (neighbours < member.size()) {
-        far = new DevicePath(member, range, Tuning.ofGpu(devices, false, version, System.getenv()));
-      }
+      this.region = context.adoptCudaMemory(range.address(), range.bytes());
+      this.worker = new Worker(context);
     } catch (RuntimeException e) {
-      close();
+      context.close();
       throw e;
     }
   }
 
-  @Override
-  public byte[] address() {
-    byte[] first = near == null ? new byte[0] : near.address();
-    byte[] second = far == null ? new byte[0] : far.address();
-    ByteBuffer both = ByteBuffer.allocate(Integer.BYTES + first.length + second.length);
-    return both.putInt(first.length).put(first).put(second).array();
+  byte[] address() {
+    return worker.address();
   }
 
-  @Override
-  public void introduce(List<byte[]> addresses) {
-    if (near != null) {
-      near.introduce(addresses.stream().map(both -> part(both, true)).toList());
-    }
-    if (far != null) {
-      far.introduce(addresses.stream().map(both -> part(both, false)).toList());
-    }
+  void introduce(List<byte[]> all) {
+    addresses = all;
   }
 
-  @Override
-  public Transfer send(int peer, long offset, int bytes) {
-    return pathTo(peer).send(peer, offset, bytes);
+  Transfer send(int to, long offset, int bytes) {
+    return track(new Message(peer(to), false, peer(to).send(Kind.FRAME, region, offset, bytes)));
   }
 
-  @Override
-  public Transfer receive(int peer, long offset, int bytes) {
-    return pathTo(peer).receive(peer, offset, bytes);
+  Transfer receive(int from, long offset, int bytes) {
+    Peer peer = peer(from);
+    return track(new Message(peer, true, peer.receive(Kind.FRAME, region, offset, bytes)));
   }
 
-  @Override
-  public void progress() {
-    if (near != null) {
-      near.progress();
-    }
-    if (far != null) {
-      far.progress();
-    }
+  void progress() {
+    worker.progress();
   }
 
   @Override
   public void close() {
-    try (DevicePath _ = near;
-        DevicePath _ = far) {
-      near = null;
-      far = null;
+    worker.disconnect();
+    pending.forEach(Message::giveUp);
+    worker.destroy();
+    context.close();
+  }
+
+  private Message track(Message message) {
+    pending.add(message);
+    return message;
+  }
+
+  private Peer peer(int other) {
+    return peers.computeIfAbsent(other, _ -> new Peer(worker, rank, other, addresses.get(other)));
+  }
+
+  private final class Message implements Transfer {
+    private final Peer peer;
+    private final boolean incoming;
+    private long request;
+
+    Message(Peer peer, boolean incoming, long request) {
+      this.peer = peer;
+      this.incoming = incoming;
+      this.request = request;
     }
-  }
 
-  private DevicePath pathTo(int peer) {
-    return Objects.requireNonNull(isNear.test(peer) ? near : far);
-  }
+    @Override
+    public boolean isDone() {
+      request = Calls.poll(request);
+      if (Calls.isPending(request)) {
+        return false;
+      }
+      pending.remove(this);
+      if (request != Calls.DONE) {
+        throw peer.broken(request);
+      }
+      return true;
+    }
 
-  private static byte[] part(byte[] both, boolean first) {
-    int border = Integer.BYTES + ByteBuffer.wrap(both).getInt();
-    return Arrays.copyOfRange(both, first ? Integer.BYTES : border, first ? border : both.length);
+    void giveUp() {
+      if (incoming) {
+        peer.cancel(request);
+      } else {
+        Calls.abandon(request);
+      }
+    }
   }
 }

@@ -7,6 +7,7 @@ import io.jccl.algorithms.schedule.Operand.Local;
 import io.jccl.algorithms.schedule.Operand.Remote;
 import io.jccl.algorithms.schedule.Place;
 import io.jccl.algorithms.schedule.Schedule;
+import io.jccl.algorithms.schedule.Stage;
 import io.jccl.algorithms.schedule.Traffic;
 import io.jccl.algorithms.schedule.Traffic.Node;
 import java.util.ArrayDeque;
@@ -40,6 +41,7 @@ public final class Checker {
     List<Node> nodes = new Traffic(schedules).nodes();
     checker.run(nodes);
     runInOrder(nodes);
+    BoundedSlots.check(schedules.stream().map(Stage::of).toList(), Stage.SLOTS);
     new Results(schedules.stream().map(Schedule::blocks).toList(), checker.memories, strict)
         .check();
   }

@@ -103,6 +103,22 @@ public abstract class Plan {
     return blocks;
   }
 
+  /** Returns a bound on the blocks in any one message of any rank. */
+  public final int longestMessageLimit() {
+    // The steps describe every rank's messages only where all ranks have like places.
+    int regularSize = hierarchy.levels().stream().map(hierarchy::width).reduce(1, (a, b) -> a * b);
+    if (regularSize != hierarchy.size() && !(this instanceof Flat)) {
+      return blockCount();
+    }
+    double fraction = 0;
+    for (Phase phase : phases()) {
+      for (Step step : phase.steps()) {
+        fraction = Math.max(fraction, phase.fraction() * step.fraction());
+      }
+    }
+    return Math.max(1, (int) Math.ceil(blockCount() * fraction - 1e-9));
+  }
+
   /** Returns this plan as a {@code JCCL_ALGO} value. */
   public final String choice() {
     return IntStream.rangeClosed(0, Math.max(1, hierarchy.levels().getLast()))

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import io.jccl.Collective;
 import io.jccl.algorithms.check.Checker;
 import io.jccl.algorithms.schedule.Blocks;
+import io.jccl.algorithms.schedule.Operand.Remote;
 import io.jccl.algorithms.schedule.Schedule;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -73,6 +74,16 @@ class EveryPlanTest {
     checkSample(Hierarchy.ofNodes(3, 5, 2), Integer.MAX_VALUE);
   }
 
+  @ParameterizedTest
+  @CsvSource({"1, 5, 4", "1, 7, 2", "2, 3, 2", "3, 2, 3", "3, 3, 1"})
+  void sampledPlansPassTheCheckerOnEqualPods(int pods, int nodes, int perNode) {
+    int[][][] ranks = new int[pods][nodes][perNode];
+    for (int rank = 0; rank < pods * nodes * perNode; rank++) {
+      ranks[rank / perNode / nodes][rank / perNode % nodes][rank % perNode] = rank;
+    }
+    checkSample(new Hierarchy(ranks), 60);
+  }
+
   @Test
   void aLargerJobPassesTheChecker() {
     checkSample(Hierarchy.ofNodes(65), Integer.MAX_VALUE);
@@ -136,5 +147,14 @@ class EveryPlanTest {
     assertThat(schedules.stream().mapToLong(Schedule::messageBlocks).max().orElseThrow())
         .as("blocks in the messages of " + call)
         .isLessThanOrEqualTo(plan.messageBlockLimit());
+    assertThat(
+            schedules.stream()
+                .flatMap(schedule -> schedule.operations().stream())
+                .filter(operation -> operation.target() instanceof Remote)
+                .mapToInt(send -> send.places().size())
+                .max()
+                .orElse(0))
+        .as("blocks in the longest message of " + call)
+        .isLessThanOrEqualTo(plan.longestMessageLimit());
   }
 }
