@@ -78,44 +78,47 @@ template <typename T, int LANES> DEVICE bool allowsWideAccess(const T* at, Share
   return share.count == LANES && u64(at) % ACCESS_BYTES == 0;
 }
 
+// The address must be a multiple of ACCESS_BYTES.
+template <typename P> DEVICE P loadAligned(const void* at) {
+  P pack;
+#pragma unroll
+  for (int word = 0; word < P::WORDS; word += 4) {
+    u32* w = pack.words + word;
+    asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
+                 : "l"(static_cast<const u32*>(at) + word)
+                 : "memory");
+  }
+  return pack;
+}
+
+template <typename P> DEVICE void storeAligned(void* at, P pack) {
+#pragma unroll
+  for (int word = 0; word < P::WORDS; word += 4) {
+    const u32* w = pack.words + word;
+    asm volatile("st.global.v4.u32 [%4], {%0, %1, %2, %3};"
+                 :
+                 : "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]), "l"(static_cast<u32*>(at) + word)
+                 : "memory");
+  }
+}
+
 // Each operand decides for itself, so one odd address does not slow the others.
 template <typename T, int LANES> DEVICE Pack<T, LANES> load(const void* operand, Share share) {
   const T* at = static_cast<const T*>(operand) + share.first;
   __builtin_assume(__isGlobal(at));
-  if (!allowsWideAccess<T, LANES>(at, share)) {
-    return Pack<T, LANES>::of([&](int lane) { return lane < share.count ? at[lane] : T(); });
-  }
-  Pack<T, LANES> pack;
-#pragma unroll
-  for (int word = 0; word < pack.WORDS; word += 4) {
-    u32* w = pack.words + word;
-    asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
-                 : "l"(reinterpret_cast<const u32*>(at) + word)
-                 : "memory");
-  }
-  return pack;
+  if (allowsWideAccess<T, LANES>(at, share)) return loadAligned<Pack<T, LANES>>(at);
+  return Pack<T, LANES>::of([&](int lane) { return lane < share.count ? at[lane] : T(); });
 }
 
 template <typename T, int LANES>
 DEVICE void store(void* operand, Share share, Pack<T, LANES> pack) {
   T* at = static_cast<T*>(operand) + share.first;
   __builtin_assume(__isGlobal(at));
-  if (!allowsWideAccess<T, LANES>(at, share)) {
+  if (allowsWideAccess<T, LANES>(at, share)) return storeAligned(at, pack);
 #pragma unroll
-    for (int lane = 0; lane < LANES; lane++) {
-      if (lane == share.count) return;
-      at[lane] = pack[lane];
-    }
-    return;
-  }
-#pragma unroll
-  for (int word = 0; word < pack.WORDS; word += 4) {
-    const u32* w = pack.words + word;
-    asm volatile("st.global.v4.u32 [%4], {%0, %1, %2, %3};"
-                 :
-                 : "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]),
-                   "l"(reinterpret_cast<u32*>(at) + word)
-                 : "memory");
+  for (int lane = 0; lane < LANES; lane++) {
+    if (lane == share.count) return;
+    at[lane] = pack[lane];
   }
 }

@@ -24,6 +24,10 @@ module io.jccl.runtime {
       io.jccl.cuda;
   exports io.jccl.runtime.route to
       io.jccl.cuda;
+  exports io.jccl.runtime.shm to
+      io.jccl.cuda;
+  exports io.jccl.runtime.socket to
+      io.jccl.cuda;
   exports io.jccl.runtime.info to
       io.jccl.cli;
 

@@ -38,6 +38,11 @@ public interface Collectives extends Messages {
    * result is there, and its buffers are in use until the stream has passed it. If it fails later,
    * the stream goes on with an undefined result, and the next call and {@link
    * DeviceStream#synchronize} throw.
+   *
+   * <p>While the stream is being captured, a blocking collective call goes into the graph, and each
+   * launch of the graph makes it anew. All ranks must capture the same calls, and launch their
+   * graphs in the same order among their other device calls. That needs the mode {@code kernel},
+   * and a device call made before. Any other call on such a stream is refused.
    */
   Collectives on(DeviceStream stream);
 

@@ -95,9 +95,14 @@ public final class Config {
       return set(Setting.CUDA_DEVICE, ordinal);
     }
 
-    /** Sets {@code JCCL_CUDA_MODE}, the way that device buffers travel: auto, direct or staged. */
+    /** Sets {@code JCCL_CUDA_MODE}, how device calls run: auto, kernel, direct or staged. */
     public Builder cudaMode(String mode) {
       return set(Setting.CUDA_MODE, mode);
+    }
+
+    /** Sets {@code JCCL_GPUDIRECT}, whether a network gets device memory: auto, off or force. */
+    public Builder gpuDirect(String use) {
+      return set(Setting.GPUDIRECT, use);
     }
 
     /** Sets {@code JCCL_ALGO}, which overrides the choice of algorithms. */

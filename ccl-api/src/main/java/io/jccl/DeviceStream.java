@@ -24,9 +24,20 @@ public interface DeviceStream extends AutoCloseable {
   void waitFor(DeviceEvent event);
 
   /**
+   * Captures in a CUDA graph, and does not run, what the calling thread enqueues on this stream
+   * meanwhile. Collective calls can be captured in the mode {@code kernel}, here or by any other
+   * capture of the stream; see {@link Collectives#on}. The caller closes the result.
+   *
+   * @throws JcclException if the work does what a capture forbids, such as waiting for the GPU
+   */
+  default DeviceGraph capture(Runnable work) {
+    throw new UnsupportedOperationException("This stream does not come from a Device.");
+  }
+
+  /**
    * Waits until the work so far is done.
    *
-   * @throws JcclException if some of it failed, a collective call included
+   * @throws JcclException if some of it failed, a collective call or its replay included
    */
   void synchronize();
 

@@ -1,7 +1,6 @@
 package io.jccl.spi;
 
 import java.util.List;
-import java.util.function.IntPredicate;
 
 /**
  * Moves bytes between one range of device memory on each rank. Between two ranks, sends meet
@@ -22,6 +21,9 @@ public interface DeviceNetwork extends AutoCloseable {
   /** Starts receiving into a part of the range. */
   Transfer receive(int peer, long offset, int bytes);
 
+  /** Returns the way to put into a peer's range, and get from it. The stage is this rank's. */
+  OneSided.Target target(int peer);
+
   /** Does background work. Peers may need this even when no transfer is under way here. */
   void progress();
 
@@ -31,12 +33,4 @@ public interface DeviceNetwork extends AutoCloseable {
 
   /** A rank's device memory, which outlives the network. */
   record Range(long address, long bytes) {}
-
-  /**
-   * Where a rank's GPU is.
-   *
-   * @param isNear whether a rank is on the same node
-   * @param nic the names of the nearest NIC; none if that is unknown
-   */
-  record Placement(IntPredicate isNear, List<String> nic) {}
 }

@@ -2,6 +2,7 @@ package io.jccl.spi;
 
 import io.jccl.JcclException;
 import java.net.InetAddress;
+import java.util.List;
 
 /** The service that adds a kind of {@link Network}. Making a provider loads nothing. */
 public interface NetworkProvider {
@@ -41,8 +42,14 @@ public interface NetworkProvider {
 
   /** Opens networks for device memory. */
   interface ForDevices {
-    /** Opens one rank's end, with the GPU's context current. */
-    DeviceNetwork open(Member member, DeviceNetwork.Range range, DeviceNetwork.Placement placement);
+    /**
+     * Opens one rank's end, with the GPU's context current.
+     *
+     * @param nic the names of the NIC nearest to the GPU; none if that is unknown
+     * @param gpuDirectOnly whether to refuse unless a NIC itself reads and writes the range
+     */
+    DeviceNetwork open(
+        Member member, DeviceNetwork.Range range, List<String> nic, boolean gpuDirectOnly);
   }
 
   /**

@@ -16,6 +16,7 @@ public enum Setting {
   SOCKET_IFNAME("", true),
   CUDA_DEVICE("", false),
   CUDA_MODE("auto", false),
+  GPUDIRECT("auto", false),
   ALGO("NA", true),
   DETERMINISTIC("true", true),
   BUFFSIZE("200", true),

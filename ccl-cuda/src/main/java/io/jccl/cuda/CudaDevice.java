@@ -6,23 +6,26 @@ import io.jccl.DeviceStream;
 import io.jccl.cuda.driver.Allocation;
 import io.jccl.cuda.driver.Context;
 import io.jccl.cuda.driver.DeviceMemory;
-import io.jccl.cuda.driver.Driver;
 import io.jccl.cuda.driver.Gpu;
+import io.jccl.cuda.driver.Nvml;
+import io.jccl.cuda.driver.Releases;
 import io.jccl.cuda.driver.Stream;
 import io.jccl.cuda.execute.CallerStream;
 import io.jccl.cuda.execute.StreamExecutor;
+import io.jccl.cuda.interpreter.KernelExecutor;
 import io.jccl.cuda.kernel.DeviceWorkbench;
 import io.jccl.cuda.kernel.RowKernels;
 import io.jccl.runtime.device.Accelerator;
 import io.jccl.runtime.device.DeviceExecutor;
+import io.jccl.runtime.device.DeviceGroup;
 import io.jccl.runtime.local.Workbench;
 import io.jccl.spi.BuiltInType;
 import io.jccl.spi.DeviceBuffer;
-import io.jccl.spi.DeviceNetwork;
 import io.jccl.spi.HostBuffer;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.function.Function;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** One communicator's hold on a GPU. */
@@ -32,12 +35,14 @@ final class CudaDevice implements Accelerator {
   private final Gpu gpu;
   private final Context context;
   private final ResourceTracker tracker = new ResourceTracker();
+  private final Map<Long, CudaStream> streams = new ConcurrentHashMap<>();
   private @Nullable RowKernels rowKernels;
+  private volatile Runnable replayCheck = () -> {};
 
   CudaDevice(Gpu gpu) {
     this.gpu = gpu;
     this.context = gpu.retainContext();
-    var _ = tracker.add(context::close);
+    var _ = tracker.add(() -> Releases.defer(context::close));
   }
 
   @Override
@@ -53,13 +58,13 @@ final class CudaDevice implements Accelerator {
   @Override
   public Buffer allocate(DataType type, long count) {
     long bytes = bytesOf(type, count);
-    var memory = new DeviceMemory(context, bytes);
+    DeviceMemory memory = Releases.allocating(() -> new DeviceMemory(context, bytes));
     Arena lifetime = Arena.ofShared();
     Runnable free =
         tracker.add(
             () -> {
               lifetime.close();
-              memory.close();
+              Releases.defer(memory::close);
             });
     try (Stream stream = Stream.create(context)) {
       stream.fill(memory.address(), (byte) 0, bytes);
@@ -87,34 +92,56 @@ final class CudaDevice implements Accelerator {
 
   @Override
   public DeviceStream newStream() {
-    return new CudaStream(Stream.create(context), tracker);
+    Stream stream = Stream.create(context);
+    long handle = stream.handle();
+    Runnable destroy =
+        tracker.add(
+            () -> {
+              streams.remove(handle);
+              stream.close();
+            });
+    var made = new CudaStream(stream, this, new CudaStream.Calls(), destroy);
+    streams.put(handle, made.alias());
+    return made;
   }
 
   @Override
   public DeviceStream wrapStream(long handle) {
-    // It has nothing to free, and a program may well wrap a stream for each call.
-    return new CudaStream(Stream.wrap(context, handle), new ResourceTracker());
+    // A program may well wrap its stream for each call, and views and failures go by identity.
+    Stream stream = Stream.wrap(context, handle);
+    return streams.computeIfAbsent(
+        handle, _ -> new CudaStream(stream, this, new CudaStream.Calls(), () -> {}));
   }
 
   @Override
-  public String busId() {
-    return gpu.pciBusId();
+  public Properties properties() {
+    return new Properties(
+        gpu.uuid().toString(),
+        gpu.pciBusId(),
+        gpu.computeCapability(),
+        gpu.multiprocessors(),
+        gpu.hasMps(),
+        Nvml.linksOf(gpu.pciBusId()));
   }
 
   @Override
-  public String uuid() {
-    return gpu.uuid().toString();
+  public boolean isCapturing(DeviceStream given) {
+    return given instanceof CallerStream caller
+        && caller.stream().isOpen()
+        && caller.stream().isCapturing();
   }
 
   @Override
-  public boolean isCutOffFrom(String uuid) {
-    return Driver.gpus().stream()
-        .anyMatch(other -> other.uuid().toString().equals(uuid) && !gpu.canAccess(other));
+  public DeviceExecutor kernel(Host host, DeviceGroup group, int blocks, boolean sharesContext) {
+    group.doEverywhere(this::rowKernels);
+    KernelExecutor executor = KernelExecutor.open(context, host, group, blocks, sharesContext);
+    replayCheck = executor.replayCheck();
+    return executor;
   }
 
   @Override
-  public DeviceExecutor direct(Host host, Function<DeviceNetwork.Range, DeviceNetwork> network) {
-    return StreamExecutor.direct(context, host, network);
+  public DeviceExecutor direct(Host host, DeviceGroup group, boolean provedOnly) {
+    return StreamExecutor.direct(context, host, group, provedOnly);
   }
 
   @Override
@@ -123,14 +150,19 @@ final class CudaDevice implements Accelerator {
   }
 
   @Override
-  public synchronized Workbench workbench(@Nullable DeviceStream given) {
+  public Workbench workbench(@Nullable DeviceStream given) {
     Stream stream =
         given == null ? Stream.wrap(context, 0) : CallerStream.require(given, context).stream();
-    if (rowKernels == null) {
-      rowKernels = new RowKernels(context);
-      var _ = tracker.add(rowKernels::close);
-    }
-    return new DeviceWorkbench(rowKernels, stream, given == null);
+    return new DeviceWorkbench(rowKernels(), stream, given == null);
+  }
+
+  ResourceTracker tracker() {
+    return tracker;
+  }
+
+  /** Returns what throws if a replay of this communicator's calls has failed, on any stream. */
+  Runnable replayCheck() {
+    return replayCheck;
   }
 
   @Override
@@ -141,6 +173,16 @@ final class CudaDevice implements Accelerator {
   @Override
   public String toString() {
     return gpu.toString();
+  }
+
+  /** The mode kernel loads them in its set-up, since later a load could wait for a peer. */
+  private synchronized RowKernels rowKernels() {
+    if (rowKernels == null) {
+      var loaded = new RowKernels(context);
+      var _ = tracker.add(() -> Releases.defer(loaded::close));
+      rowKernels = loaded;
+    }
+    return rowKernels;
   }
 
   /** A GPU that meets a bad address faults, and takes all work in the process with it. */

@@ -1,13 +1,11 @@
 package io.jccl.cuda;
 
-import io.jccl.JcclException;
 import io.jccl.cuda.driver.Cublas;
 import io.jccl.cuda.driver.Driver;
 import io.jccl.cuda.driver.Gpu;
 import io.jccl.runtime.device.Accelerator;
 import io.jccl.runtime.device.DeviceProvider;
 import java.util.List;
-import java.util.OptionalInt;
 
 /** The service that adds NVIDIA's GPUs. */
 public final class CudaProvider implements DeviceProvider {
@@ -32,14 +30,12 @@ public final class CudaProvider implements DeviceProvider {
   }
 
   @Override
-  public Accelerator open(OptionalInt ordinal, int localRank) {
-    List<Gpu> gpus = Driver.gpus();
-    int chosen = ordinal.orElse(localRank % gpus.size());
-    if (chosen >= gpus.size()) {
-      throw new JcclException(
-          "JCCL_CUDA_DEVICE is %d, but the visible GPUs go from 0 to %d."
-              .formatted(chosen, gpus.size() - 1));
-    }
-    return new CudaDevice(gpus.get(chosen));
+  public int count() {
+    return Driver.gpus().size();
+  }
+
+  @Override
+  public Accelerator open(int ordinal) {
+    return new CudaDevice(Driver.gpus().get(ordinal));
   }
 }

@@ -2,9 +2,12 @@ package io.jccl.cuda;
 
 import io.jccl.Buffer;
 import io.jccl.DeviceEvent;
+import io.jccl.DeviceGraph;
+import io.jccl.JcclException;
 import io.jccl.Request;
 import io.jccl.cuda.driver.DriverException;
 import io.jccl.cuda.driver.Event;
+import io.jccl.cuda.driver.Graph;
 import io.jccl.cuda.driver.Stream;
 import io.jccl.cuda.execute.CallerStream;
 import io.jccl.spi.DeviceBuffer;
@@ -13,6 +16,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** A stream in a user's hands. */
@@ -21,16 +25,28 @@ final class CudaStream implements CallerStream {
   private static final long BOUNCE_BYTES = 4 << 20;
 
   private final Stream stream;
-  private final ResourceTracker tracker;
+  private final CudaDevice device;
+  private final Calls calls;
   private final Runnable destroy;
 
-  /** Failures stick, so a communicator's last call answers for all before it. */
-  private final Map<Object, Request> lastCalls = new ConcurrentHashMap<>();
+  /** The collective calls on one stream, whose failures {@link #synchronize} reports. */
+  static final class Calls {
+    /** Failures stick, so a communicator's last call answers for all before it. */
+    private final Map<Object, Request> last = new ConcurrentHashMap<>();
 
-  CudaStream(Stream stream, ResourceTracker tracker) {
+    private final Set<Runnable> replayChecks = ConcurrentHashMap.newKeySet();
+  }
+
+  CudaStream(Stream stream, CudaDevice device, Calls calls, Runnable destroy) {
     this.stream = stream;
-    this.tracker = tracker;
-    this.destroy = tracker.add(stream::close);
+    this.device = device;
+    this.calls = calls;
+    this.destroy = destroy;
+  }
+
+  /** Returns the same stream, but with a close that does nothing. */
+  CudaStream alias() {
+    return new CudaStream(stream, device, calls, () -> {});
   }
 
   @Override
@@ -40,7 +56,12 @@ final class CudaStream implements CallerStream {
 
   @Override
   public void follow(Object executor, Request call) {
-    lastCalls.put(executor, call);
+    calls.last.put(executor, call);
+  }
+
+  @Override
+  public void followReplays(Runnable check) {
+    calls.replayChecks.add(check);
   }
 
   @Override
@@ -70,7 +91,7 @@ final class CudaStream implements CallerStream {
   @Override
   public DeviceEvent record() {
     Event event = Event.create(stream.context());
-    var recorded = new CudaEvent(event, tracker.add(event::close));
+    var recorded = new CudaEvent(event, device.tracker().add(event::close));
     stream.record(event);
     return recorded;
   }
@@ -84,17 +105,29 @@ final class CudaStream implements CallerStream {
   }
 
   @Override
+  public DeviceGraph capture(Runnable work) {
+    Graph graph = Graph.capture(stream, work);
+    return new CudaGraph(
+        graph, List.copyOf(calls.replayChecks), device.tracker().add(graph::close));
+  }
+
+  @Override
   public void synchronize() {
+    if (stream.isCapturing()) {
+      throw new JcclException("The stream is being captured, and cannot be waited for.");
+    }
+    List<Request> pending = List.copyOf(calls.last.values());
+    calls.last.values().removeAll(pending);
     // A call's own failure says more than the driver's, and ends in bounded time.
-    List<Request> calls = List.copyOf(lastCalls.values());
-    lastCalls.values().removeAll(calls);
     try {
-      calls.forEach(Request::await);
+      pending.forEach(Request::await);
     } catch (RuntimeException failure) {
       DriverException.ignoring(stream::synchronize);
       throw failure;
     }
     stream.synchronize();
+    device.replayCheck().run();
+    calls.replayChecks.forEach(Runnable::run);
   }
 
   @Override

@@ -1,13 +1,14 @@
 package io.jccl.runtime;
 
 import io.jccl.runtime.control.Supervisor;
+import io.jccl.runtime.device.GpuChoice;
 import java.util.ArrayList;
 import java.util.List;
 
 /** The communicators that one rank has from one connect. Safe for many threads. */
 final class Family {
   private final String job;
-  private final int localRank;
+  private final GpuChoice gpuChoice;
   private final List<Supervisor> needed = new ArrayList<>();
   private int open;
 
@@ -15,15 +16,14 @@ final class Family {
    * Makes a family.
    *
    * @param job the same on all ranks, and in no other job
-   * @param localRank the rank's first place on its host, from which its GPU follows
    */
-  Family(String job, int localRank) {
+  Family(String job, GpuChoice gpuChoice) {
     this.job = job;
-    this.localRank = localRank;
+    this.gpuChoice = gpuChoice;
   }
 
-  int localRank() {
-    return localRank;
+  GpuChoice gpuChoice() {
+    return gpuChoice;
   }
 
   boolean isOfOneJobWith(Family other) {
@@ -31,6 +31,7 @@ final class Family {
   }
 
   synchronized void join() {
+    gpuChoice.register();
     open++;
   }
 
@@ -41,6 +42,9 @@ final class Family {
       needed.add(supervisor);
       needed.removeIf(Supervisor::mayExit);
       awaited = --open == 0 ? List.copyOf(needed) : List.of();
+      if (open == 0) {
+        gpuChoice.unregister();
+      }
     }
     awaited.forEach(Supervisor::linger);
   }

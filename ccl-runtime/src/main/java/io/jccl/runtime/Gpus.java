@@ -1,8 +1,9 @@
 package io.jccl.runtime;
 
 import io.jccl.runtime.call.Verb;
+import io.jccl.runtime.control.Journal;
 import io.jccl.runtime.device.Accelerator;
-import io.jccl.runtime.device.DeviceProvider;
+import io.jccl.runtime.device.GpuChoice;
 import io.jccl.runtime.engine.DeviceSide;
 import io.jccl.runtime.engine.Issuer;
 import io.jccl.runtime.route.Catalog;
@@ -19,16 +20,18 @@ import org.jspecify.annotations.Nullable;
 final class Gpus implements DeviceSide {
   private final Wiring wiring;
   private final Settings settings;
-  private final int localRank;
+  private final GpuChoice choice;
+  private final Journal journal;
   private final Accelerator.Host host;
   private @Nullable Accelerator accelerator;
   private volatile @Nullable Means means;
   private boolean closed;
 
-  Gpus(Wiring wiring, int localRank, Accelerator.Host host) {
+  Gpus(Wiring wiring, GpuChoice choice, Journal journal, Accelerator.Host host) {
     this.wiring = wiring;
     this.settings = wiring.settings();
-    this.localRank = localRank;
+    this.choice = choice;
+    this.journal = journal;
     this.host = host;
   }
 
@@ -38,7 +41,7 @@ final class Gpus implements DeviceSide {
       throw new IllegalStateException("The communicator is closed.");
     }
     if (accelerator == null) {
-      accelerator = DeviceProvider.find().open(settings.cudaDevice(), localRank);
+      accelerator = choice.open();
     }
     return accelerator;
   }
@@ -48,8 +51,11 @@ final class Gpus implements DeviceSide {
     Means known = means;
     if (known == null) {
       Exchange exchange = onHost.get().exchange(Verb.DEVICE_SETUP, wiring);
-      DeviceSetup.Ready ready = new DeviceSetup(wiring, exchange, this::accelerator, host).run();
-      var model = new CostModel(ready.topology(), settings.profile(), settings.bufferBytes());
+      DeviceSetup.Ready ready =
+          new DeviceSetup(wiring, exchange, this::accelerator, choice, host).run();
+      var model =
+          new CostModel(ready.topology(), settings.profile(), settings.bufferBytes(), ready.mode());
+      journal.follow(ready.executor().launches());
       known = new Means(accelerator().ordinal(), ready.executor(), new Catalog(model, settings));
       means = known;
     }
@@ -59,6 +65,16 @@ final class Gpus implements DeviceSide {
   @Override
   public Optional<Means> ifReady() {
     return Optional.ofNullable(means);
+  }
+
+  /** Is called on every tick of the supervisor. */
+  void supervise() {
+    ifReady().ifPresent(ready -> ready.executor().supervise());
+  }
+
+  /** Precedes the close, while the supervisor still watches. */
+  void finish() {
+    ifReady().ifPresent(ready -> ready.executor().finish());
   }
 
   synchronized void close() {

@@ -56,13 +56,8 @@ record Parts(
     var model = new CostModel(wiring.topology(), settings.profile(), settings.bufferBytes());
     var catalog = new Catalog(model, settings);
     var host =
-        new Accelerator.Host(
-            wiring.links(),
-            driver.waiter(),
-            settings.bufferBytes(),
-            supervisor.threadName("gpu"),
-            fault -> supervisor.giveUp("on its GPU, " + fault.getMessage(), fault));
-    var gpus = new Gpus(wiring, lineage.family().localRank(), host);
+        new Accelerator.Host(wiring.links(), driver.waiter(), settings.bufferBytes(), supervisor);
+    var gpus = new Gpus(wiring, lineage.family().gpuChoice(), journal, host);
     var loader = new Loader(gpus::accelerator);
     var views = new Views(engine, catalog, settings, gpus, post, loader);
     Issuer issuer = views.issuer();
@@ -88,6 +83,7 @@ record Parts(
         post,
         () -> {
           door.serve();
+          gpus.supervise();
           if (!supervisor.hasFailed()) {
             pulse.check();
             engine.tidy();
@@ -112,7 +108,13 @@ record Parts(
 
   void close() {
     engine.close(
-        post::finish,
+        () -> {
+          try {
+            post.finish();
+          } finally {
+            gpus.finish();
+          }
+        },
         () -> {
           door.close();
           pulse.close();

@@ -1,6 +1,7 @@
 package io.jccl.runtime;
 
 import io.jccl.Communicator;
+import io.jccl.runtime.device.GpuChoice;
 import io.jccl.runtime.kernel.Primer;
 import io.jccl.runtime.observe.Timeline;
 import io.jccl.runtime.rendezvous.Rendezvous;
@@ -31,7 +32,10 @@ public final class RuntimeConnector implements Connector {
       settings.traceFile().ifPresent(Timeline::begin);
     }
     Wiring wiring = Setup.run(settings, Rendezvous.meet(settings), () -> {});
-    var family = new Family(wiring.identity(), wiring.localRank());
+    var family =
+        new Family(
+            wiring.identity(),
+            new GpuChoice(wiring.identity(), settings.cudaDevice(), wiring.localRank()));
     return new Member(Parts.assemble(Lineage.ofWorld(family, settings.size()), wiring));
   }
 }

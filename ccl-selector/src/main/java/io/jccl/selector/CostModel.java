@@ -39,7 +39,13 @@ public final class CostModel {
   private final double ranksPerCore;
   private final long scratchBytes;
 
+  /** Makes a model that prices device calls, if the topology is of GPUs, as one kernel each. */
   public CostModel(Topology topology, Profile profile, long scratchBytes) {
+    this(topology, profile, scratchBytes, Execution.ONE_KERNEL);
+  }
+
+  /** Makes a model, for which the way of device calls counts only if the topology is of GPUs. */
+  public CostModel(Topology topology, Profile profile, long scratchBytes, Execution onGpus) {
     this.hierarchy = new Hierarchy(topology.ranks());
     this.onDevice =
         switch (topology.level(0).link()) {

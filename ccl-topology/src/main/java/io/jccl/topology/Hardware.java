@@ -94,6 +94,28 @@ public final class Hardware {
     return inventory.finish(source);
   }
 
+  /** Returns this node with only the given GPUs, joined as their driver says. */
+  public Hardware withGpus(List<NvLinks> reports) {
+    Inventory inventory = new Inventory();
+    for (NvLinks report : reports.stream().distinct().toList()) {
+      String busId = report.busId();
+      Gpu gpu = gpuAt(busId).orElse(new Gpu(-1, "", new Slot(-1, Slot.ROOT, busId, 0)));
+      inventory.addGpu(gpu.index(), gpu.model(), gpu.slot());
+      for (String farEnd : report.farEnds()) {
+        LinkClass link = farEnd.equals(NvLinks.SWITCH) ? LinkClass.NVSWITCH : LinkClass.NVLINK;
+        inventory.addLink(busId, farEnd, link, NvLinks.bytesPerSecond(report.computeCapability()));
+      }
+    }
+    Hardware found = inventory.finish(source);
+    return new Hardware(
+        source, numaNodes, pci, found.gpus, found.gpuLinks, nvSwitches, nics, notes);
+  }
+
+  /** Returns the GPU with a bus id, such as {@code 0000:3b:00.0}. */
+  public Optional<Gpu> gpuAt(String busId) {
+    return gpus.stream().filter(gpu -> gpu.slot().busId().equalsIgnoreCase(busId)).findFirst();
+  }
+
   /** Returns one line: hwloc's version, or the file, or why the node is flat and the fix. */
   public String source() {
     return source;

@@ -89,7 +89,7 @@ final class NcclReader {
       inventory.addLink(slot.busId(), busId(link, "target"), LinkClass.XGMI, speed);
     }
     for (XmlElement link : gpu.children("nvlink")) {
-      double speed = count(link, "count", 1) * nvLinkSpeed(sm);
+      double speed = count(link, "count", 1) * NvLinks.bytesPerSecond(sm);
       int targetClass = link.integer("tclass", -1);
       if (targetClass == NVSWITCH_CLASS) {
         // NCCL gives all ones for switches that a virtual machine cannot see.
@@ -154,11 +154,7 @@ final class NcclReader {
     return name.equals("910") ? "gfx90a" : "gfx" + name;
   }
 
-  /** The files count links but give no speed, so these are the makers' peak rates, one way. */
-  private static double nvLinkSpeed(int sm) {
-    return sm >= 100 ? 50e9 : sm == 86 ? 14.0625e9 : sm / 10 == 6 ? 20e9 : 25e9;
-  }
-
+  /** The files count links but give no speed, so these are the maker's peak rates, one way. */
   private static double xgmiSpeed(String gfx) {
     if (gfx.startsWith("gfx95")) {
       return 76.8e9;

@@ -30,7 +30,7 @@ final class Context implements AutoCloseable {
    *
    * @param options the address of the request parameters for sending or receiving in it
    */
-  record Region(MemorySegment segment, long options) {}
+  record Region(MemorySegment segment, MemorySegment registration, long options) {}
 
   Context(Map<String, String> settings, int ranks) {
     this(settings, ranks, false);
@@ -96,19 +96,22 @@ final class Context implements AutoCloseable {
     return region(memory.allocate(bytes, PAGE_BYTES), bytes, Ucp.UCS_MEMORY_TYPE_HOST());
   }
 
-  /** Registers device memory, of which the region's segment has only the address. */
+  /** Registers device memory, which the host must not touch through the region's segment. */
+  @SuppressWarnings("restricted")
   Region adoptCudaMemory(long address, long bytes) {
     requireCudaMemory();
-    return region(MemorySegment.ofAddress(address), bytes, Ucp.UCS_MEMORY_TYPE_CUDA());
+    return region(
+        MemorySegment.ofAddress(address).reinterpret(bytes), bytes, Ucp.UCS_MEMORY_TYPE_CUDA());
   }
 
   private Region region(MemorySegment segment, long bytes, int type) {
     MemorySegment options = ucp_request_param_t.allocate(memory);
     ucp_request_param_t.op_attr_mask(
         options, Ucp.UCP_OP_ATTR_FIELD_MEMH() | Ucp.UCP_OP_ATTR_FIELD_MEMORY_TYPE());
-    ucp_request_param_t.memh(options, register(segment, bytes, type));
+    MemorySegment registration = register(segment, bytes, type);
+    ucp_request_param_t.memh(options, registration);
     ucp_request_param_t.memory_type(options, type);
-    return new Region(segment, options.address());
+    return new Region(segment, registration, options.address());
   }
 
   void unregister(MemorySegment registration) {

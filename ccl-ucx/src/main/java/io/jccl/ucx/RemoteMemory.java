@@ -16,6 +16,7 @@ import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** UCX's own put and get. A key is the memory's address, followed by UCX's packed key. */
@@ -29,7 +30,9 @@ final class RemoteMemory implements OneSided {
   private final Set<Pending> pending = new HashSet<>();
   private @Nullable Region stage;
 
-  RemoteMemory(Context context, IntFunction<Peer> peers) {
+  /** With a null stage, it allocates one on first use. */
+  RemoteMemory(Context context, IntFunction<Peer> peers, @Nullable Region stage) {
+    this.stage = stage;
     this.context = context;
     this.peers = peers;
   }
@@ -43,15 +46,30 @@ final class RemoteMemory implements OneSided {
   public Exposure expose(MemorySegment memory) {
     MemorySegment registration =
         context.register(memory, memory.byteSize(), Ucp.UCS_MEMORY_TYPE_HOST());
+    return new Exposed(context, registration, keyOf(context, registration, memory.address()));
+  }
+
+  /**
+   * Returns whether any transport can reach the memory by itself. UCX packs a mask of memory
+   * domains, a memory type, and then a length and a key for each domain; only a NIC's is not empty.
+   */
+  static boolean grantsAccess(byte[] key) {
+    ByteBuffer packed = ByteBuffer.wrap(key).position(Long.BYTES);
+    int domains = Long.bitCount(packed.getLong());
+    int first = packed.position() + 1;
+    return IntStream.range(first, first + domains).anyMatch(length -> key[length] != 0);
+  }
+
+  static byte[] keyOf(Context context, MemorySegment registration, long address) {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment result = arena.allocate(ADDRESS);
       MemorySegment length = arena.allocate(JAVA_LONG);
       check(Ucp.ucp_rkey_pack(context.handle(), registration, result, length), "pack a key");
       MemorySegment packed = result.get(ADDRESS, 0).reinterpret(length.get(JAVA_LONG, 0));
       ByteBuffer key = ByteBuffer.allocate(Long.BYTES + (int) packed.byteSize());
-      key.putLong(memory.address()).put(packed.toArray(JAVA_BYTE));
+      key.putLong(address).put(packed.toArray(JAVA_BYTE));
       Ucp.ucp_rkey_buffer_release(packed);
-      return new Exposed(context, registration, key.array());
+      return key.array();
     }
   }
 

@@ -59,15 +59,20 @@ final class Tuning {
     return changed;
   }
 
-  /** Returns the settings of a context for device memory, within the node or beyond it. */
+  /**
+   * Returns the settings of a context for device memory. It does without CUDA IPC, whose mappings
+   * UCX 1.22 drops for the whole process when one endpoint closes.
+   */
   static Map<String, String> ofGpu(
-      Devices devices, boolean withinNode, Version version, Map<String, String> environment) {
-    List<String> ruledOut = withinNode ? List.of() : List.of("sm", "cuda_ipc");
+      Devices devices, boolean rdmaOnly, Version version, Map<String, String> environment) {
+    List<String> ruledOut =
+        rdmaOnly ? List.of("sm", "cuda_ipc", "gdr_copy", "tcp") : List.of("sm", "cuda_ipc");
     Map<String, String> settings = common(devices, ruledOut, version, environment);
     // Otherwise UCX arms a CUDA transport as it falls idle, and aborts if the GPU has faulted.
     settings.put("ADAPTIVE_PROGRESS", "n");
-    if (withinNode) {
-      putDefault(settings, environment, "MM_ERROR_HANDLING", "y");
+    if (rdmaOnly) {
+      // Not every build has gdr_copy.
+      putDefault(settings, environment, "WARN_INVALID_CONFIG", "n");
     }
     return settings;
   }

@@ -33,7 +33,7 @@ final class UcxNetwork implements Network {
     watched = new ArrayList<>(member.size());
     peers = new Peer[member.size()];
     worker = new Worker(context);
-    remoteMemory = context.isOneSided() ? new RemoteMemory(context, this::peer) : null;
+    remoteMemory = context.isOneSided() ? new RemoteMemory(context, this::peer, null) : null;
   }
 
   @Override

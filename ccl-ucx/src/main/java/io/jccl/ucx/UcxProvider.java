@@ -33,7 +33,9 @@ public final class UcxProvider implements NetworkProvider {
     try (var context = trialContext(version)) {
       context.requireCudaMemory();
     }
-    return (member, range, placement) -> new UcxDeviceNetwork(member, range, placement, version);
+    return (member, range, nic, gpuDirectOnly) ->
+        new UcxDeviceNetwork(
+            member, range, Devices.of(member.address()).preferring(nic), gpuDirectOnly, version);
   }
 
   @Override

@@ -2,6 +2,8 @@ package io.jccl.cuda.driver;
 
 import static io.jccl.cuda.driver.Calls.check;
 import static jcuda.driver.CUresult.CUDA_ERROR_NOT_READY;
+import static jcuda.driver.CUresult.CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
+import static jcuda.driver.JCudaDriver.cuCtxEnablePeerAccess;
 import static jcuda.driver.JCudaDriver.cuCtxGetCurrent;
 import static jcuda.driver.JCudaDriver.cuCtxPopCurrent;
 import static jcuda.driver.JCudaDriver.cuCtxPushCurrent;
@@ -11,12 +13,17 @@ import static jcuda.driver.JCudaDriver.cuMemGetInfo;
 
 import java.util.function.IntSupplier;
 import jcuda.driver.CUcontext;
+import jcuda.driver.JCudaDriver;
+import org.jspecify.annotations.Nullable;
 
 /** A reference to a GPU's primary context. Close it after everything that was made in it. */
 public final class Context implements AutoCloseable {
   private final Gpu gpu;
   private final CUcontext context = new CUcontext();
   private final Lifetime lifetime = new Lifetime("context");
+
+  /** The context that the thread has made current for a {@link #batch}. */
+  private static final ThreadLocal<@Nullable Context> BATCHED = new ThreadLocal<>();
 
   /** The time during which a context is current. Scopes nest. */
   public interface Scope extends AutoCloseable {
@@ -57,6 +64,29 @@ public final class Context implements AutoCloseable {
     return () -> check("cuCtxPopCurrent", () -> cuCtxPopCurrent(new CUcontext()));
   }
 
+  /** Makes calls of this package with one push and one pop in all. They must not block or yield. */
+  public void batch(Runnable calls) {
+    try (Scope _ = enter()) {
+      BATCHED.set(this);
+      calls.run();
+    } finally {
+      BATCHED.set(null);
+    }
+  }
+
+  /** Waits for all work in the context, whoever enqueued it, with no deadline. */
+  public void synchronize() {
+    call("cuCtxSynchronize", JCudaDriver::cuCtxSynchronize);
+  }
+
+  /** Lets kernels reach the memory of another GPU's context, for as long as both live. */
+  public void enablePeerAccess(Context peer) {
+    int result = resultOf(() -> cuCtxEnablePeerAccess(peer.context, 0));
+    if (result != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED) {
+      check("cuCtxEnablePeerAccess", result);
+    }
+  }
+
   /** Returns how much of the GPU's memory is free, in bytes. */
   public long freeBytes() {
     long[] free = new long[1];
@@ -88,6 +118,10 @@ public final class Context implements AutoCloseable {
   }
 
   int resultOf(IntSupplier call) {
+    Context batched = BATCHED.get();
+    if (batched != null && batched.handle() == handle()) {
+      return Calls.resultOf(call);
+    }
     try (Scope _ = enter()) {
       return Calls.resultOf(call);
     }

@@ -20,7 +20,6 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.function.IntSupplier;
 import jcuda.Pointer;
-import jcuda.jcublas.JCublas2;
 import jcuda.jcublas.cublasHandle;
 import jcuda.jcublas.cublasStatus;
 import jcuda.libraryPropertyType;
@@ -150,10 +149,11 @@ public final class Cublas implements AutoCloseable {
       if (Natives.find(SONAME).isEmpty()) {
         throw new JcclException(
             SONAME
-                + " was not found. JCCL's own kernels give the same results; to use cuBLAS, put"
-                + " the libraries of a CUDA 12 toolkit in LD_LIBRARY_PATH.");
+                + " was not found. JCCL's own kernels give the same results. JCublas cannot use"
+                + " CUDA 13's cuBLAS, so to have it, put the libraries of a CUDA 12 toolkit, such"
+                + " as conda-forge's libcublas=12, in LD_LIBRARY_PATH.");
       }
-      Natives.load(JCublas2.class);
+      Natives.load(cublasStatus.class, "JCublas2");
       // JCuda loads the library, so only a call shows whether JCublas has native access too.
       property(libraryPropertyType.MAJOR_VERSION);
     } catch (IllegalCallerException e) {

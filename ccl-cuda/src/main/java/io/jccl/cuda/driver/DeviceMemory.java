@@ -1,9 +1,11 @@
 package io.jccl.cuda.driver;
 
+import static jcuda.driver.JCudaDriver.cuIpcGetMemHandle;
 import static jcuda.driver.JCudaDriver.cuMemAlloc;
 import static jcuda.driver.JCudaDriver.cuMemFree;
 
 import jcuda.driver.CUdeviceptr;
+import jcuda.driver.CUipcMemHandle;
 
 /** An allocation on a GPU, aligned to 256 bytes and not cleared. */
 public final class DeviceMemory implements AutoCloseable {
@@ -35,7 +37,14 @@ public final class DeviceMemory implements AutoCloseable {
     return byteSize;
   }
 
-  /** Frees it. May synchronise. */
+  /** Returns what another process needs to make an {@link ImportedMemory} of it. */
+  public byte[] export() {
+    var handle = new CUipcMemHandle();
+    context.call("cuIpcGetMemHandle", () -> cuIpcGetMemHandle(handle, pointer));
+    return Handles.bytesOf(handle);
+  }
+
+  /** Frees it, which no other process may have open. May synchronise. */
   @Override
   public void close() {
     if (lifetime.end()) {

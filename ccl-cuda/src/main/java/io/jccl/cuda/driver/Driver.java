@@ -2,19 +2,21 @@ package io.jccl.cuda.driver;
 
 import static io.jccl.cuda.driver.Calls.check;
 import static java.util.stream.Collectors.joining;
+import static jcuda.driver.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED;
 import static jcuda.driver.JCudaDriver.cuDeviceGetCount;
 import static jcuda.driver.JCudaDriver.cuDriverGetVersion;
 import static jcuda.driver.JCudaDriver.cuInit;
+import static jcuda.driver.JCudaDriver.cuThreadExchangeStreamCaptureMode;
 
 import io.jccl.JcclException;
 import java.lang.foreign.SymbolLookup;
 import java.util.List;
 import java.util.stream.IntStream;
-import jcuda.driver.JCudaDriver;
+import jcuda.driver.CUresult;
 
 /** The CUDA driver, which is loaded when first asked for. */
 public final class Driver {
-  private static final String SONAME = "libcuda.so.1";
+  static final String SONAME = "libcuda.so.1";
 
   /** The youngest function in use. JCuda binds lazily, and a missing one would end the process. */
   private static final String YOUNGEST_FUNCTION = "cuStreamWaitValue32_v2";
@@ -53,6 +55,12 @@ public final class Driver {
             gpus.stream().map(Gpu::name).distinct().collect(joining(" or ")));
   }
 
+  /** Lets this thread ask about events while another captures a stream, which it would spoil. */
+  public static void ignoreCaptures() {
+    int[] mode = {CU_STREAM_CAPTURE_MODE_RELAXED};
+    check("cuThreadExchangeStreamCaptureMode", () -> cuThreadExchangeStreamCaptureMode(mode));
+  }
+
   private static synchronized void load() {
     if (loaded) {
       return;
@@ -68,7 +76,7 @@ public final class Driver {
     if (driver.find(YOUNGEST_FUNCTION).isEmpty()) {
       throw new JcclException("the driver is older than CUDA 11.7. Install a later one.");
     }
-    Natives.load(JCudaDriver.class);
+    Natives.load(CUresult.class, "JCudaDriver");
     loaded = true;
   }
 

@@ -2,8 +2,13 @@ package io.jccl.cuda.driver;
 
 import static io.jccl.cuda.driver.Calls.check;
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
+import static jcuda.driver.CUresult.CUDA_SUCCESS;
 import static jcuda.driver.JCudaDriver.cuDeviceCanAccessPeer;
 import static jcuda.driver.JCudaDriver.cuDeviceGet;
+import static jcuda.driver.JCudaDriver.cuDeviceGetAttribute;
 import static jcuda.driver.JCudaDriver.cuDeviceGetName;
 import static jcuda.driver.JCudaDriver.cuDeviceGetPCIBusId;
 import static jcuda.driver.JCudaDriver.cuDeviceGetUuid;
@@ -16,6 +21,9 @@ import jcuda.driver.CUuuid;
 
 /** A GPU. Asking about it makes no context. */
 public final class Gpu {
+  /** An attribute that JCuda has no name for. */
+  private static final int MPS_ENABLED = 133;
+
   private final int ordinal;
   final CUdevice device = new CUdevice();
 
@@ -62,6 +70,24 @@ public final class Gpu {
     return can[0] != 0;
   }
 
+  /** Returns its compute capability, such as 90. */
+  public int computeCapability() {
+    return 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+        + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  }
+
+  /** Returns the number of its multiprocessors. */
+  public int multiprocessors() {
+    return attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  }
+
+  /** Returns whether MPS runs its processes' kernels at once. An old driver cannot tell. */
+  public boolean hasMps() {
+    int[] value = new int[1];
+    int result = Calls.resultOf(() -> cuDeviceGetAttribute(value, MPS_ENABLED, device));
+    return result == CUDA_SUCCESS && value[0] != 0;
+  }
+
   /** Takes a reference to its primary context, the one that all frameworks in a process share. */
   public Context retainContext() {
     return new Context(this);
@@ -70,5 +96,11 @@ public final class Gpu {
   @Override
   public String toString() {
     return "GPU " + ordinal;
+  }
+
+  private int attribute(int attribute) {
+    int[] value = new int[1];
+    check("cuDeviceGetAttribute", () -> cuDeviceGetAttribute(value, attribute, device));
+    return value[0];
   }
 }

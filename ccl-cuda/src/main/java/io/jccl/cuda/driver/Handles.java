@@ -6,10 +6,13 @@ import java.lang.invoke.VarHandle;
 import jcuda.NativePointerObject;
 import jcuda.Pointer;
 import jcuda.driver.CUdeviceptr;
+import jcuda.driver.CUipcMemHandle;
 
 /** Moves raw values into and out of JCuda's objects, which keep them private. */
 final class Handles {
-  private static final VarHandle VALUE = findValue();
+  private static final VarHandle VALUE =
+      field(NativePointerObject.class, "nativePointer", long.class);
+  private static final VarHandle IPC_BYTES = field(CUipcMemHandle.class, "reserved", byte[].class);
 
   private Handles() {}
 
@@ -20,6 +23,11 @@ final class Handles {
   static <T extends NativePointerObject> T holding(T object, long value) {
     VALUE.set(object, value);
     return object;
+  }
+
+  /** Returns the handle's own array. */
+  static byte[] bytesOf(CUipcMemHandle handle) {
+    return (byte[]) IPC_BYTES.get(handle);
   }
 
   static CUdeviceptr pointer(long address) {
@@ -37,10 +45,10 @@ final class Handles {
     return pointer(segment.address());
   }
 
-  private static VarHandle findValue() {
+  private static VarHandle field(Class<?> owner, String name, Class<?> type) {
     try {
-      return MethodHandles.privateLookupIn(NativePointerObject.class, MethodHandles.lookup())
-          .findVarHandle(NativePointerObject.class, "nativePointer", long.class);
+      return MethodHandles.privateLookupIn(owner, MethodHandles.lookup())
+          .findVarHandle(owner, name, type);
     } catch (ReflectiveOperationException e) {
       throw new LinkageError("This JCuda is not the version that JCCL was built with.", e);
     }

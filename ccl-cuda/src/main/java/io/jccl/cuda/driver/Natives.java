@@ -1,15 +1,25 @@
 package io.jccl.cuda.driver;
 
+import static java.lang.constant.ConstantDescs.CD_String;
+import static java.lang.constant.ConstantDescs.CD_void;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.util.Objects.requireNonNull;
 
 import io.jccl.JcclException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.lang.classfile.ClassFile;
+import java.lang.classfile.ClassTransform;
+import java.lang.classfile.CodeTransform;
+import java.lang.classfile.instruction.InvokeInstruction;
+import java.lang.constant.ClassDesc;
+import java.lang.constant.MethodTypeDesc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodHandles.Lookup;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,6 +45,8 @@ final class Natives {
       "Pass --enable-native-access=io.jccl.cuda,jcuda,jcublas to java, or =ALL-UNNAMED on the"
           + " class path.";
 
+  private static final Set<String> LOADERS = Set.of("<clinit>", "initialize");
+
   private Natives() {}
 
   /** Returns one of NVIDIA's libraries, if the dynamic linker finds it. */
@@ -55,25 +67,54 @@ final class Natives {
     }
   }
 
-  /** Initialises a class of JCuda's, which loads the library that is named after it. */
-  static synchronized void load(Class<?> binding) {
-    String temp = System.getProperty(TEMP);
-    String library =
+  /**
+   * Initialises a class of JCuda's, which loads the library that is named after it. The only way to
+   * tell JCuda a folder is the JVM's own {@code java.io.tmpdir}, so its call is redirected instead.
+   *
+   * @param sibling another class of the same package, since naming the binding would load it as is
+   */
+  static synchronized void load(Class<?> sibling, String binding) {
+    String name =
         System.mapLibraryName(
-            LibUtils.createPlatformLibraryName(binding.getSimpleName() + "-" + JCudaVersion.get()));
-    Path folder = unpack(library, Path.of(temp).toAbsolutePath());
-    // There is no other way to tell JCuda. The folder stays, in case someone else looks just now.
-    System.setProperty(TEMP, folder.toString());
-    try {
-      MethodHandles.lookup().ensureInitialized(binding);
-    } catch (IllegalAccessException | LinkageError e) {
-      boolean denied = String.valueOf(e.getMessage()).contains("IllegalCallerException");
+            LibUtils.createPlatformLibraryName(binding + "-" + JCudaVersion.get()));
+    Path library = unpack(name, Path.of(System.getProperty(TEMP)).toAbsolutePath()).resolve(name);
+    try (InputStream in = requireNonNull(sibling.getResourceAsStream(binding + ".class"))) {
+      Lookup lookup = MethodHandles.privateLookupIn(sibling, MethodHandles.lookup());
+      try {
+        lookup.defineClass(loading(library, in.readAllBytes()));
+      } catch (LinkageError _) {
+        // The application has the class already, and loads the library in its own way.
+      }
+      lookup.ensureInitialized(lookup.findClass(sibling.getPackageName() + "." + binding));
+    } catch (IOException | ReflectiveOperationException | LinkageError | IllegalCallerException e) {
+      boolean denied =
+          e instanceof IllegalCallerException || e.getCause() instanceof IllegalCallerException;
       throw new JcclException(
-          "%s does not load. %s".formatted(folder.resolve(library), denied ? ACCESS_FIX : TEMP_FIX),
-          e);
-    } finally {
-      System.setProperty(TEMP, temp);
+          "%s does not load. %s".formatted(library, denied ? ACCESS_FIX : TEMP_FIX), e);
     }
+  }
+
+  /** Returns a class file in which JCuda's {@code loadLibrary} is {@code System.load(library)}. */
+  private static byte[] loading(Path library, byte[] original) {
+    CodeTransform redirect =
+        (code, element) -> {
+          if (element instanceof InvokeInstruction call
+              && call.name().equalsString("loadLibrary")) {
+            call.typeSymbol().parameterList().forEach(_ -> code.pop());
+            code.ldc(library.toString())
+                .invokestatic(
+                    ClassDesc.of("java.lang.System"),
+                    "load",
+                    MethodTypeDesc.of(CD_void, CD_String));
+          } else {
+            code.with(element);
+          }
+        };
+    ClassFile files = ClassFile.of();
+    return files.transformClass(
+        files.parse(original),
+        ClassTransform.transformingMethodBodies(
+            method -> LOADERS.contains(method.methodName().stringValue()), redirect));
   }
 
   /** Puts the library, all at once, into a folder of this user's alone, and returns the folder. */

@@ -2,7 +2,7 @@ package io.jccl.cuda.driver;
 
 import static io.jccl.cuda.driver.Handles.pointer;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static jcuda.driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_NUM_REGS;
+import static jcuda.driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
 import static jcuda.driver.CUjit_option.CU_JIT_ERROR_LOG_BUFFER;
 import static jcuda.driver.CUjit_option.CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES;
 import static jcuda.driver.JCudaDriver.cuFuncGetAttribute;
@@ -85,6 +85,7 @@ public final class PtxModule implements AutoCloseable {
   public final class Kernel {
     private final String launchName;
     private final CUfunction function = new CUfunction();
+    private final int[] maxThreads = new int[1];
 
     private Kernel(String name) {
       launchName = "cuLaunchKernel of " + name;
@@ -92,7 +93,12 @@ public final class PtxModule implements AutoCloseable {
       context.call("cuModuleGetFunction", () -> cuModuleGetFunction(function, module, name));
       context.call(
           "cuFuncGetAttribute",
-          () -> cuFuncGetAttribute(new int[1], CU_FUNC_ATTRIBUTE_NUM_REGS, function));
+          () -> cuFuncGetAttribute(maxThreads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function));
+    }
+
+    /** Returns the most threads that a block of it can have on this GPU. */
+    public int maxThreads() {
+      return maxThreads[0];
     }
 
     /**

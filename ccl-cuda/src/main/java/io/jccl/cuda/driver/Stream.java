@@ -1,6 +1,9 @@
 package io.jccl.cuda.driver;
 
 import static io.jccl.cuda.driver.Handles.pointer;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static jcuda.driver.CUresult.CUDA_SUCCESS;
+import static jcuda.driver.CUstreamCaptureStatus.CU_STREAM_CAPTURE_STATUS_NONE;
 import static jcuda.driver.CUstreamWaitValue_flags.CU_STREAM_WAIT_VALUE_GEQ;
 import static jcuda.driver.CUstreamWriteValue_flags.CU_STREAM_WRITE_VALUE_DEFAULT;
 import static jcuda.driver.CUstream_flags.CU_STREAM_NON_BLOCKING;
@@ -10,12 +13,16 @@ import static jcuda.driver.JCudaDriver.cuMemsetD8Async;
 import static jcuda.driver.JCudaDriver.cuStreamCreate;
 import static jcuda.driver.JCudaDriver.cuStreamDestroy;
 import static jcuda.driver.JCudaDriver.cuStreamGetCtx;
+import static jcuda.driver.JCudaDriver.cuStreamIsCapturing;
 import static jcuda.driver.JCudaDriver.cuStreamQuery;
 import static jcuda.driver.JCudaDriver.cuStreamSynchronize;
 import static jcuda.driver.JCudaDriver.cuStreamWaitEvent;
 import static jcuda.driver.JCudaDriver.cuStreamWaitValue32;
 import static jcuda.driver.JCudaDriver.cuStreamWriteValue32;
 
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.function.IntSupplier;
 import jcuda.driver.CUcontext;
 import jcuda.driver.CUstream;
 
@@ -24,6 +31,9 @@ import jcuda.driver.CUstream;
  * in the work is reported by a later call, and by every call in the context after that.
  */
 public final class Stream implements AutoCloseable {
+  private static final long LEGACY = 1;
+  private static final long PER_THREAD = 2;
+
   private final Context context;
   private final CUstream stream;
   private final boolean owned;
@@ -84,6 +94,29 @@ public final class Stream implements AutoCloseable {
     }
   }
 
+  /** Copies as {@link #copy} does, after the work so far, and returns when that is done. */
+  public void upload(long to, MemorySegment from) {
+    copy(to, from.address(), from.byteSize());
+    synchronize();
+  }
+
+  /** Returns a word of device memory, as the work so far leaves it. */
+  public long readLong(long address) {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment word = arena.allocate(JAVA_LONG);
+      copy(word.address(), address, Long.BYTES);
+      synchronize();
+      return word.get(JAVA_LONG, 0);
+    }
+  }
+
+  /** Sets a word of device memory, and returns when that is done. */
+  public void writeLong(long address, long value) {
+    try (Arena arena = Arena.ofConfined()) {
+      upload(address, arena.allocateFrom(JAVA_LONG, value));
+    }
+  }
+
   /** Enqueues the filling of device memory. The driver may do that with a kernel. */
   public void fill(long to, byte value, long bytes) {
     if (hasWork(bytes)) {
@@ -117,6 +150,30 @@ public final class Stream implements AutoCloseable {
   /** Holds later work back until the event's latest record; recording it again changes nothing. */
   public void waitFor(Event event) {
     context.call("cuStreamWaitEvent", () -> cuStreamWaitEvent(open(), event.open(), 0));
+  }
+
+  /** Returns whether it is the legacy default stream, which all threads share. */
+  public boolean isLegacyDefault() {
+    return handle() == 0 || handle() == LEGACY;
+  }
+
+  /** Returns whether it stands for another stream on each thread. */
+  public boolean isPerThread() {
+    return handle() == PER_THREAD;
+  }
+
+  /** Returns whether its work now goes into a graph, or would if the capture were not spoilt. */
+  public boolean isCapturing() {
+    if (isLegacyDefault()) {
+      return false;
+    }
+    int[] status = new int[1];
+    IntSupplier query = () -> cuStreamIsCapturing(open(), status);
+    // A stream knows its context, which saves two of a collective call's few calls of the driver.
+    if (isPerThread() || Calls.resultOf(query) != CUDA_SUCCESS) {
+      context.call("cuStreamIsCapturing", query);
+    }
+    return status[0] != CU_STREAM_CAPTURE_STATUS_NONE;
   }
 
   /** Returns whether all its work is done. */

@@ -31,4 +31,7 @@ public interface CallerStream extends DeviceStream {
 
   /** Notes an executor's latest call on it, whose failure {@link #synchronize} must report. */
   void follow(Object executor, Request call);
+
+  /** Notes what throws if a replay has failed, which {@link #synchronize} must report too. */
+  void followReplays(Runnable check);
 }

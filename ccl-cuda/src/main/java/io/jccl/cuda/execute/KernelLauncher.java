@@ -57,7 +57,7 @@ final class KernelLauncher {
     Location first = move.sources().getFirst();
     boolean ends = target.form() == Form.RESULT && first.form() != Form.RESULT;
     boolean computes = ends || move.sources().size() > 1;
-    Finish finish = ends ? finishOf(precision) : Finish.NONE;
+    Finish finish = ends ? Finish.of(precision) : Finish.NONE;
     boolean changes = !finish.equals(Finish.NONE) || (computes && precision.converts());
     if (move.sources().size() == 1 && !changes && first.type() == target.type()) {
       if (first.address() != target.address()) {
@@ -79,12 +79,5 @@ final class KernelLauncher {
       return Operand.plain(location.address());
     }
     return rounded ? Operand.rounded(location.address()) : Operand.wide(location.address());
-  }
-
-  private static Finish finishOf(Precision precision) {
-    if (precision.divisor() != 1) {
-      return new Finish.Divide(precision.divisor());
-    }
-    return precision.factor() == 1 ? Finish.NONE : new Finish.Scale(precision.factor());
   }
 }

@@ -1,13 +1,11 @@
 package io.jccl.cuda.execute;
 
 import io.jccl.cuda.driver.Context;
-import io.jccl.cuda.driver.Stream;
 import io.jccl.cuda.execute.Batch.Message;
 import io.jccl.runtime.execute.Links;
 import io.jccl.spi.DeviceNetwork;
 import io.jccl.spi.Transfer;
 import java.lang.foreign.MemorySegment;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -15,21 +13,15 @@ import org.jspecify.annotations.Nullable;
  * Moves slots in device memory through a network that can take it. A call's fingerprint goes ahead
  * on the host's links, so that nothing is received from a peer that is in another call.
  */
-final class DirectTransport implements SlotTransport {
+final class NetworkTransport implements SlotTransport {
   private final Context context;
   private final LinkTransport headers;
   private final DeviceNetwork network;
 
-  DirectTransport(
-      Context context,
-      Links links,
-      DeviceNetwork.Range slots,
-      Function<DeviceNetwork.Range, DeviceNetwork> opener) {
+  NetworkTransport(Context context, Links links, DeviceNetwork network) {
     this.context = context;
     this.headers = new LinkTransport(links, MemorySegment.NULL);
-    try (Context.Scope _ = context.enter()) {
-      this.network = opener.apply(slots);
-    }
+    this.network = network;
   }
 
   @Override
@@ -58,18 +50,6 @@ final class DirectTransport implements SlotTransport {
   public synchronized void tidy() {
     try (Context.Scope _ = context.enter()) {
       network.progress();
-    }
-  }
-
-  /**
-   * Throws after a fault of the GPU, and leaves the network open: UCX aborts the process if it
-   * closes an endpoint then with a copy under way.
-   */
-  synchronized void close() {
-    try (Stream probe = Stream.create(context);
-        Context.Scope _ = context.enter()) {
-      probe.synchronize();
-      network.close();
     }
   }
 

@@ -15,6 +15,17 @@ interface SlotTransport {
   /** Does what peers may need of a rank that is in no device call. Any thread may call it. */
   default void tidy() {}
 
+  /** Returns whether, inside this rank's node, data goes straight from GPU to GPU. */
+  default boolean usesPeerAccess() {
+    return false;
+  }
+
+  /** Lets go of the peers' memory, once no call is left. */
+  default void finish() {}
+
+  /** Gives the peers a moment to do so too. */
+  default void awaitNeighbours() {}
+
   /** The transfer of one message. */
   interface SlotTransfer {
     /** Does what can be done at once. */

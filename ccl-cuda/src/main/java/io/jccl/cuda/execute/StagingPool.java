@@ -1,12 +1,16 @@
 package io.jccl.cuda.execute;
 
 import io.jccl.cuda.driver.Context;
-import io.jccl.cuda.driver.DeviceMemory;
 import io.jccl.cuda.driver.PinnedMemory;
 import io.jccl.cuda.driver.Resources;
+import io.jccl.cuda.peer.DeviceNetworks;
+import io.jccl.cuda.peer.PeerMemory;
 import io.jccl.runtime.device.Accelerator.Host;
+import io.jccl.runtime.device.DeviceGroup;
+import io.jccl.runtime.device.SetupException;
+import io.jccl.selector.CostModel;
 import io.jccl.spi.DeviceNetwork;
-import java.util.function.Function;
+import java.util.Optional;
 
 /**
  * The slots for messages, and what carries them between ranks.
@@ -17,28 +21,31 @@ import java.util.function.Function;
  *
  * @param address of the first slot, as the GPU knows it
  */
-record StagingPool(long address, SlotTransport transport) {
-  /** Makes a pool of a given size, and adds what must be freed to the resources. */
-  interface Maker {
-    StagingPool make(long bytes, Resources resources);
+record StagingPool(long address, long bytes, SlotTransport transport) {
+  /** Makes a pool on all ranks together, and adds what must be freed to the resources. */
+  static StagingPool onDevice(
+      Context context, Host host, DeviceGroup group, boolean provedOnly, Resources resources) {
+    long bytes = CostModel.deviceBytes(host.bufferBytes());
+    PeerMemory slots = PeerMemory.share(context, group, bytes, resources);
+    Optional<String> unmapped = slots.troubleAnywhere();
+    if (provedOnly && unmapped.isPresent()) {
+      throw new SetupException(unmapped.get());
+    }
+    var range = new DeviceNetwork.Range(slots.addressOf(group.rank()), bytes);
+    SlotTransport network = null;
+    if (unmapped.isPresent() || !group.remoteRanks().isEmpty()) {
+      DeviceNetwork opened = DeviceNetworks.open(context, group, range, provedOnly, resources);
+      network = new NetworkTransport(context, host.links(), opened);
+    }
+    var transport = new PeerCopyTransport(context, host.links(), group, slots, network);
+    group.doEverywhere(() -> transport.open(resources));
+    return new StagingPool(range.address(), bytes, transport);
   }
 
-  static Maker onDevice(
-      Context context, Host host, Function<DeviceNetwork.Range, DeviceNetwork> network) {
-    return (bytes, resources) -> {
-      long address = resources.add(new DeviceMemory(context, bytes), DeviceMemory::close).address();
-      var transport =
-          new DirectTransport(
-              context, host.links(), new DeviceNetwork.Range(address, bytes), network);
-      return new StagingPool(address, resources.add(transport, DirectTransport::close));
-    };
-  }
-
-  static Maker pinned(Context context, Host host) {
-    return (bytes, resources) -> {
-      PinnedMemory slots = resources.add(new PinnedMemory(context, bytes), PinnedMemory::close);
-      return new StagingPool(
-          slots.deviceAddress(), new LinkTransport(host.links(), slots.segment()));
-    };
+  static StagingPool pinned(Context context, Host host, Resources resources) {
+    long bytes = CostModel.deviceBytes(host.bufferBytes());
+    PinnedMemory slots = resources.add(new PinnedMemory(context, bytes), PinnedMemory::close);
+    return new StagingPool(
+        slots.deviceAddress(), bytes, new LinkTransport(host.links(), slots.segment()));
   }
 }

@@ -1,5 +1,7 @@
 package io.jccl.cuda.execute;
 
+import static java.util.Objects.requireNonNull;
+
 import io.jccl.DeviceStream;
 import io.jccl.Request;
 import io.jccl.cuda.driver.Context;
@@ -7,18 +9,21 @@ import io.jccl.cuda.driver.DeviceMemory;
 import io.jccl.cuda.driver.DriverException;
 import io.jccl.cuda.driver.Event;
 import io.jccl.cuda.driver.PinnedMemory;
+import io.jccl.cuda.driver.Releases;
 import io.jccl.cuda.driver.Resources;
 import io.jccl.cuda.driver.Stream;
 import io.jccl.cuda.kernel.ReduceLauncher;
 import io.jccl.runtime.call.Call;
 import io.jccl.runtime.call.DeviceOperation;
+import io.jccl.runtime.device.Accelerator;
 import io.jccl.runtime.device.Accelerator.Host;
 import io.jccl.runtime.device.DeviceExecutor;
+import io.jccl.runtime.device.DeviceGroup;
 import io.jccl.runtime.execute.Waiter;
 import io.jccl.runtime.route.Route;
-import io.jccl.selector.CostModel;
-import io.jccl.spi.DeviceNetwork;
-import java.util.function.Function;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +37,9 @@ public final class StreamExecutor implements DeviceExecutor {
   private final Context context;
   private final boolean gated;
   private final Waiter waiter;
-  private final Resources resources = new Resources();
+  private final Resources resources;
+  private final SlotTransport transport;
+  private final Watchdog watchdog;
   private final Stream stream;
   private final Stream defaultStream;
   private final Event handover;
@@ -40,65 +47,102 @@ public final class StreamExecutor implements DeviceExecutor {
   private final DevicePlan.Memory memory;
   private final KernelLauncher launcher;
   private final BatchProxy proxy;
+
+  /**
+   * The pending calls of that kind. Their steps must be enqueued before those of any later call.
+   */
+  private final AtomicInteger hostWaited = new AtomicInteger();
+
   private volatile boolean running;
   private volatile boolean cancelled;
 
-  private StreamExecutor(Context context, Host host, StagingPool.Maker maker, boolean gated) {
+  /** Takes over the resources, which hold the pool. */
+  private StreamExecutor(
+      Context context, Host host, StagingPool pool, Resources resources, boolean gated) {
     this.context = context;
     this.gated = gated;
     this.waiter = host.waiter();
+    this.resources = resources;
+    this.transport = pool.transport();
+    // cuBLAS loads its kernels for each handle.
+    Releases.awaitIdle(context.gpu());
+    var scratch = resources.add(new DeviceMemory(context, pool.bytes()), DeviceMemory::close);
+    var words =
+        resources.add(new PinnedMemory(context, ProgressCounters.BYTES), PinnedMemory::close);
+    ReduceLauncher reducer = resources.add(ReduceLauncher.open(context), ReduceLauncher::close);
+    this.handover = resources.add(Event.create(context), Event::close);
+    this.defaultStream = Stream.wrap(context, 0);
+    this.stream = resources.add(Stream.create(context), Stream::close);
+    resources.add(stream, Stream::synchronize);
+    this.counters = new ProgressCounters(words);
+    this.memory = new DevicePlan.Memory(scratch.address(), pool.address(), pool.bytes());
+    this.launcher = new KernelLauncher(stream, reducer, counters);
+    this.proxy = new BatchProxy(transport, counters, waiter, host.links().tally());
+    warmUp();
+    this.watchdog = new Watchdog(host, this::poll);
+  }
+
+  /** Does {@link Accelerator#direct}. */
+  public static DeviceExecutor direct(
+      Context context, Host host, DeviceGroup group, boolean provedOnly) {
+    var resources = new Resources();
+    var made = new AtomicReference<@Nullable StreamExecutor>();
     try {
-      long bytes = CostModel.deviceBytes(host.bufferBytes());
-      StagingPool pool = maker.make(bytes, resources);
-      var scratch = resources.add(new DeviceMemory(context, bytes), DeviceMemory::close);
-      var words =
-          resources.add(new PinnedMemory(context, ProgressCounters.BYTES), PinnedMemory::close);
-      ReduceLauncher reducer = resources.add(ReduceLauncher.open(context), ReduceLauncher::close);
-      this.handover = resources.add(Event.create(context), Event::close);
-      this.defaultStream = Stream.wrap(context, 0);
-      this.stream = resources.add(Stream.create(context), Stream::close);
-      resources.add(stream, Stream::synchronize);
-      this.counters = new ProgressCounters(words);
-      this.memory = new DevicePlan.Memory(scratch.address(), pool.address(), bytes);
-      this.launcher = new KernelLauncher(stream, reducer, counters);
-      this.proxy = new BatchProxy(pool.transport(), counters, waiter, host.links().tally());
-      warmUp();
-      resources.add(
-          new Watchdog(host.threadName(), () -> poll(pool.transport()), host.onFault()),
-          Watchdog::stop);
+      StagingPool pool = StagingPool.onDevice(context, host, group, provedOnly, resources);
+      group.doEverywhere(() -> made.set(new StreamExecutor(context, host, pool, resources, false)));
+      return requireNonNull(made.get());
     } catch (RuntimeException e) {
-      close();
+      Optional.ofNullable(made.get()).ifPresent(executor -> executor.watchdog.stop());
+      Releases.defer(resources::close);
       throw e;
     }
   }
 
-  /** Returns an executor whose messages stay in device memory. */
-  public static DeviceExecutor direct(
-      Context context, Host host, Function<DeviceNetwork.Range, DeviceNetwork> network) {
-    return new StreamExecutor(context, host, StagingPool.onDevice(context, host, network), false);
-  }
-
-  /** Returns an executor whose messages go through pinned memory. */
+  /** Does {@link Accelerator#staged}. */
   public static DeviceExecutor staged(Context context, Host host, boolean gated) {
-    return new StreamExecutor(context, host, StagingPool.pinned(context, host), gated);
+    var resources = new Resources();
+    try {
+      StagingPool pool = StagingPool.pinned(context, host, resources);
+      return new StreamExecutor(context, host, pool, resources, gated);
+    } catch (RuntimeException e) {
+      Releases.defer(resources::close);
+      throw e;
+    }
   }
 
   @Override
-  public boolean isGated() {
-    return gated;
+  public boolean usesPeerAccess() {
+    return transport.usesPeerAccess();
   }
 
   @Override
-  public DeviceOperation prepare(Call call, Route route, @Nullable DeviceStream given) {
+  public DeviceOperation prepare(
+      Call call, Route route, @Nullable DeviceStream given, boolean blocking) {
     CallerStream caller = given == null ? null : CallerStream.require(given, context);
-    var plan = new DevicePlan(call, route, memory);
     Stream before = caller == null ? defaultStream : caller.stream();
-    return gated ? new Gated(plan, before, caller) : new HostWaited(plan, before);
+    if (before.isCapturing()) {
+      throw new IllegalArgumentException(
+          "the stream is being captured, which only the CUDA mode kernel can serve. See"
+              + " JCCL_CUDA_MODE");
+    }
+    var plan = new DevicePlan(call, route, memory);
+    // After an asynchronous call the program may send a message that a peer needs before it joins
+    // the call, and whose copy would be stuck behind a gate in the same hardware queue.
+    return gated && blocking && hostWaited.get() == 0
+        ? new Gated(plan, before, caller)
+        : new HostWaited(plan, before);
+  }
+
+  @Override
+  public void finish() {
+    transport.finish();
   }
 
   @Override
   public void close() {
-    DriverException.ignoring(resources::close);
+    watchdog.stop();
+    transport.awaitNeighbours();
+    Releases.defer(resources::close);
   }
 
   /** The driver loads its own kernels on first use, and waits for every stream to do so. */
@@ -114,7 +158,7 @@ public final class StreamExecutor implements DeviceExecutor {
     stream.synchronize();
   }
 
-  private void poll(SlotTransport transport) {
+  private void poll() {
     if (running) {
       boolean _ = stream.isIdle();
     } else if (!cancelled) {
@@ -127,6 +171,7 @@ public final class StreamExecutor implements DeviceExecutor {
     private final DevicePlan plan;
     private final Stream before;
     private final @Nullable CallerStream caller;
+    private final Releases.Hold hold = Releases.hold(context.gpu());
 
     Gated(DevicePlan plan, Stream before, @Nullable CallerStream caller) {
       this.plan = plan;
@@ -135,7 +180,12 @@ public final class StreamExecutor implements DeviceExecutor {
     }
 
     @Override
-    public void launch(Request request) {
+    public boolean isOrderedByLaunch() {
+      return true;
+    }
+
+    @Override
+    public void launch(Request request, long sequence, long fingerprint) {
       before.record(handover);
       stream.waitFor(handover);
       for (long i = 0; i < plan.batches() && !cancelled; i++) {
@@ -157,12 +207,14 @@ public final class StreamExecutor implements DeviceExecutor {
         proxy.finish();
       }
       running = false;
+      hold.end();
     }
 
     @Override
     public void cancel() {
       cancelled = true;
       proxy.openGates();
+      hold.end();
     }
   }
 
@@ -174,10 +226,16 @@ public final class StreamExecutor implements DeviceExecutor {
     HostWaited(DevicePlan plan, Stream before) {
       this.plan = plan;
       before.record(inputsReady);
+      hostWaited.incrementAndGet();
     }
 
     @Override
-    public void launch(Request request) {}
+    public boolean isOrderedByLaunch() {
+      return false;
+    }
+
+    @Override
+    public void launch(Request request, long sequence, long fingerprint) {}
 
     @Override
     public void run(long fingerprint) {
@@ -194,6 +252,7 @@ public final class StreamExecutor implements DeviceExecutor {
         proxy.finish();
       }
       running = false;
+      hostWaited.decrementAndGet();
     }
 
     @Override

@@ -1,9 +1,19 @@
 package io.jccl.cuda.kernel;
 
+import io.jccl.runtime.route.Precision;
+
 /** What a reduction does last, before any rounding to a narrow float. */
 public sealed interface Finish {
   /** Leaves the result as it is. */
   Finish NONE = new None();
+
+  /** Returns what a call does to its results. */
+  static Finish of(Precision precision) {
+    if (precision.divisor() != 1) {
+      return new Divide(precision.divisor());
+    }
+    return precision.factor() == 1 ? NONE : new Scale(precision.factor());
+  }
 
   /** The kind of {@link #NONE}. */
   record None() implements Finish {}

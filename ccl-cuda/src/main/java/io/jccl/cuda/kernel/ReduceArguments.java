@@ -12,7 +12,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /** One launch of a kernel of reduce.cu, which has these constants and this layout too. */
-final class ReduceArguments {
+public final class ReduceArguments {
   static final int MAX_SOURCES = 16;
 
   private static final int THREADS = 256;
@@ -33,6 +33,8 @@ final class ReduceArguments {
   private final Arena arena = Arena.ofAuto();
   private final MemorySegment pass = arena.allocate(SOURCES + MAX_SOURCES * Long.BYTES, Long.BYTES);
   private final MemorySegment parameters = arena.allocateFrom(JAVA_LONG, pass.address());
+
+  ReduceArguments() {}
 
   /** Enqueues a reduction that is not empty and has at most {@link #MAX_SOURCES}. */
   void launch(PtxModule.Kernel kernel, Stream stream, Reduction reduction) {
@@ -66,7 +68,8 @@ final class ReduceArguments {
     return flags;
   }
 
-  private static long operandOf(Finish finish, BuiltInType type) {
+  /** Returns a finish as arithmetic.cuh takes it. */
+  public static long operandOf(Finish finish, BuiltInType type) {
     return switch (finish) {
       case Finish.None _ -> 0;
       case Finish.Divide(int divisor) -> divisor;
@@ -77,7 +80,8 @@ final class ReduceArguments {
     };
   }
 
-  private static int numberOf(BuiltInOp op) {
+  /** Returns an operator's number in arithmetic.cuh. */
+  public static int numberOf(BuiltInOp op) {
     return switch (op) {
       case SUM, AVG -> 0;
       case PROD -> 1;

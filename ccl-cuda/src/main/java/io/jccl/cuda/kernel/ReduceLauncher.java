@@ -33,7 +33,7 @@ public final class ReduceLauncher implements AutoCloseable {
   private ReduceLauncher(Context context, boolean triesCublas) {
     this.context = context;
     try {
-      PtxModule module = resources.add(Ptx.load(context, "reduce.ptx"), PtxModule::close);
+      PtxModule module = Ptx.load(context, "reduce.ptx", resources);
       for (BuiltInType type : BuiltInType.values()) {
         kernels.put(type, module.kernel("reduce_" + type.name().toLowerCase(Locale.ROOT)));
       }

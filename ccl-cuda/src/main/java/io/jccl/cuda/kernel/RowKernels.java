@@ -34,7 +34,7 @@ public final class RowKernels implements AutoCloseable {
   /** Loads and allocates, and so may synchronise. */
   public RowKernels(Context context) {
     try {
-      module = resources.add(Ptx.load(context, "rows.ptx"), PtxModule::close);
+      module = Ptx.load(context, "rows.ptx", resources);
       workspace = resources.add(new DeviceMemory(context, WORKSPACE_BYTES), DeviceMemory::close);
       outbox = resources.add(new PinnedMemory(context, OUTBOX_BYTES), PinnedMemory::close);
       workspaceFree = resources.add(Event.create(context), Event::close);
@@ -70,6 +70,7 @@ public final class RowKernels implements AutoCloseable {
    * Lends the workspace, by its address, to what is enqueued meanwhile. Streams take turns at it.
    */
   synchronized void withWorkspace(Stream stream, LongConsumer work) {
+    requireNoCapture(stream);
     stream.waitFor(workspaceFree);
     work.accept(workspace.address());
     stream.record(workspaceFree);
@@ -78,6 +79,7 @@ public final class RowKernels implements AutoCloseable {
   /** Likewise, having filled the workspace with some numbers. */
   synchronized void withNumbers(
       Stream stream, int[] numbers, int first, int count, LongConsumer work) {
+    requireNoCapture(stream);
     long bytes = (long) count * Integer.BYTES;
     if (outboxUsed + bytes > OUTBOX_BYTES) {
       workspaceFree.synchronize();
@@ -93,5 +95,13 @@ public final class RowKernels implements AutoCloseable {
           stream.copy(address, from, bytes);
           work.accept(address);
         });
+  }
+
+  /** A graph would go on using the workspace with no regard for whose turn it is. */
+  private static void requireNoCapture(Stream stream) {
+    if (stream.isCapturing()) {
+      throw new IllegalArgumentException(
+          "The stream is being captured, and operations on rows and norms cannot be.");
+    }
   }
 }

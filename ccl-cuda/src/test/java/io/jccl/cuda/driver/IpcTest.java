@@ -17,7 +17,7 @@ import jcuda.driver.CUipcMemHandle;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The calls on which UCX builds cuda_ipc. */
+/** The calls by which ranks map each other's memory. */
 class IpcTest extends GpuTest {
   @Test
   void anotherProcessWritesIntoExportedMemory(@TempDir Path folder) throws Exception {

@@ -4,8 +4,16 @@ import io.jccl.Request;
 
 /** A device call that its executor has prepared, for the engine to run in its turn. */
 public interface DeviceOperation {
+  /** Returns whether, once it is launched, later work on its stream sees its result. */
+  boolean isOrderedByLaunch();
+
+  /** Returns whether its launch goes into a graph, and runs only when that does. */
+  default boolean isCaptured() {
+    return false;
+  }
+
   /** Does the issuer's part, once the call has joined the backlog. It may wait for the GPU. */
-  void launch(Request request);
+  void launch(Request request, long sequence, long fingerprint);
 
   /** Does the driver's part, to the end of the call. */
   void run(long fingerprint);

@@ -23,6 +23,9 @@ public record Signature(long shape, long count, long countsHash) {
   /** The bit of a shape that marks a device call. It lies just above the root. */
   public static final int ON_DEVICE = Blocks.MAX_RANKS;
 
+  /** The bit that marks a call which goes into a graph. It lies just above the verb. */
+  public static final long CAPTURED = 1L << 31;
+
   /** In place of a built-in type or operator. The hash tells which it is. */
   private static final int CUSTOM = 31;
 
@@ -48,7 +51,7 @@ public record Signature(long shape, long count, long countsHash) {
   }
 
   public Verb verb() {
-    return Verb.values()[(int) (shape >>> 26) & 63];
+    return Verb.values()[(int) (shape >>> 26) & 31];
   }
 
   /** Returns the rule that two different signatures break. */
@@ -59,6 +62,9 @@ public record Signature(long shape, long count, long countsHash) {
     }
     if (verb() != other.verb()) {
       return "All ranks must make the same calls in the same order.";
+    }
+    if (isCaptured() != other.isCaptured()) {
+      return "All ranks must capture the same calls.";
     }
     if (!type().equals(other.type())) {
       return "All ranks must pass the same type.";
@@ -99,7 +105,7 @@ public record Signature(long shape, long count, long countsHash) {
       arguments.add("root " + root());
     }
     if (isOnDevice()) {
-      arguments.add("on the GPU");
+      arguments.add(isCaptured() ? "captured on the GPU" : "on the GPU");
     }
     return verb + "(" + String.join(", ", arguments) + ")";
   }
@@ -116,6 +122,10 @@ public record Signature(long shape, long count, long countsHash) {
 
   private int root() {
     return (int) shape & (ON_DEVICE - 1);
+  }
+
+  private boolean isCaptured() {
+    return (shape & CAPTURED) != 0;
   }
 
   private boolean isOnDevice() {

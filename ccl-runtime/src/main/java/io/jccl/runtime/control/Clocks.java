@@ -2,6 +2,7 @@ package io.jccl.runtime.control;
 
 import static java.util.stream.Collectors.joining;
 
+import io.jccl.runtime.control.LaunchLog.Replay;
 import io.jccl.runtime.control.Notice.Report;
 import java.util.HashMap;
 import java.util.Map;
@@ -19,6 +20,8 @@ final class Clocks {
   private final Set<Vigil> vigils = ConcurrentHashMap.newKeySet();
   private final Map<Vigil, Stall> stalls = new HashMap<>();
   private @Nullable Stall ofCall;
+  private @Nullable Stall ofReplay;
+  private long blocksBeforeReplay;
 
   /** What a clock sets off. */
   interface Alarms {
@@ -70,6 +73,20 @@ final class Clocks {
     ofCall = null;
   }
 
+  /** Advances the clock on a replay, which starts anew whenever a thread block has ended. */
+  void tickReplay(long now, @Nullable Replay replay, long endedBlocks) {
+    if (replay == null || endedBlocks != blocksBeforeReplay) {
+      ofReplay = null;
+      blocksBeforeReplay = endedBlocks;
+    }
+    if (replay != null) {
+      if (ofReplay == null) {
+        ofReplay = new Stall(Stall.REPLAY, "in a replay of call #" + replay.call(), now);
+      }
+      tick(ofReplay, now, journal.entered(), replay.timeoutNanos());
+    }
+  }
+
   void tickVigils(long now) {
     stalls.keySet().retainAll(vigils);
     for (Vigil vigil : vigils) {
@@ -81,13 +98,17 @@ final class Clocks {
   }
 
   void receive(Report report) {
-    Stream.concat(Stream.ofNullable(ofCall), stalls.values().stream())
+    Stream.concat(Stream.of(ofCall, ofReplay).flatMap(Stream::ofNullable), stalls.values().stream())
         .forEach(stall -> stall.receive(report));
   }
 
   /** Returns words that follow "rank 3 is". */
   String activity(boolean closing) {
-    Stream<String> waits = vigils.stream().map(Vigil::toString).distinct().sorted();
+    Stream<String> waits =
+        Stream.concat(Stream.ofNullable(ofReplay).map(Stall::where), vigils.stream())
+            .map(Object::toString)
+            .distinct()
+            .sorted();
     String text =
         Stream.concat(journal.running().stream(), waits)
             .limit(MOST_WAITS_NAMED)

@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.jccl.JcclException;
 import io.jccl.Messages;
+import io.jccl.runtime.control.LaunchLog.Replay;
 import io.jccl.runtime.control.Notice.Closing;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,6 +52,17 @@ final class Fate {
   void noteClosing(Closing news) {
     closing = news;
     lastAllowed = news.call();
+  }
+
+  /** Returns why a replay can never end, if a rank has closed without running it. */
+  Optional<Failure> obstacleTo(Replay replay, long endedBlocks) {
+    if (closing == null || endedBlocks < closing.blocks()) {
+      return Optional.empty();
+    }
+    String reason =
+        "%s closed without this replay of call #%d, which so cannot complete."
+            .formatted(names.get(closing.rank()), replay.call());
+    return Optional.of(Failure.ofRank(closing.rank(), reason, null));
   }
 
   void noteDeparture(int rank) {

@@ -33,6 +33,7 @@ final class Hub {
   private long lastStart = System.nanoTime() - SURVEY_NANOS;
   private @Nullable Survey inquiry;
   private @Nullable Survey farewell;
+  private Closing earliest = new Closing(0, NO_CALL, Long.MAX_VALUE);
   private boolean released;
 
   /** Makes a hub whose notices to everyone, or to one rank, include rank 0 itself. */
@@ -89,9 +90,14 @@ final class Hub {
   private void noteClosing(int from, Closing closing) {
     closed.set(from);
     unannounced.add(from);
-    if (farewell == null || closing.call() < farewell.call()) {
-      farewell = new Survey(closing.call(), names, _ -> false);
-      everyone.accept(closing);
+    if (closing.call() < earliest.call() || closing.blocks() < earliest.blocks()) {
+      earliest =
+          new Closing(
+              from,
+              Math.min(closing.call(), earliest.call()),
+              Math.min(closing.blocks(), earliest.blocks()));
+      farewell = new Survey(earliest.call(), names, _ -> false);
+      everyone.accept(earliest);
     }
   }
 

@@ -25,6 +25,7 @@ public final class Journal {
   private volatile long timeout = Long.MAX_VALUE;
   private long fingerprint;
   private volatile Status.Refusal lastRefusal = new Status.Refusal(0, "");
+  private volatile LaunchLog launches = LaunchLog.EMPTY;
 
   /** Records the next call's {@link Signature}, and returns its number. */
   public long enter(long shape, long count, long countsHash) {
@@ -67,6 +68,15 @@ public final class Journal {
     return entered;
   }
 
+  /** Has the supervisor watch what a GPU runs, too. */
+  public void follow(LaunchLog log) {
+    launches = log;
+  }
+
+  LaunchLog launches() {
+    return launches;
+  }
+
   long finished() {
     return finished;
   }
@@ -90,7 +100,7 @@ public final class Journal {
     VarHandle.acquireFence();
     long overwritten = entered() + 1 - CAPACITY;
     entries.removeIf(entry -> entry.sequence() <= overwritten);
-    return new Status(newest, entries, lastRefusal, activity);
+    return new Status(newest, entries, launches.recent(), lastRefusal, activity);
   }
 
   /** Returns words such as "in call #7, barrier" for the oldest call that has not ended. */

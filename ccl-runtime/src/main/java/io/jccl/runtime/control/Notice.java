@@ -28,8 +28,12 @@ sealed interface Notice {
   record Report(long slowest, String laggards, String silent, String whereabouts)
       implements Notice {}
 
-  /** To the hub, which passes it on: a rank will make no call after this one. */
-  record Closing(int rank, long call) implements Notice {}
+  /**
+   * To the hub, which passes it on: a rank will make no call after this one.
+   *
+   * @param blocks its {@link LaunchLog#endedBlocks}, which replays add to
+   */
+  record Closing(int rank, long call, long blocks) implements Notice {}
 
   /** To the hub: the sender has finished the call after which a rank is closing. */
   record Reached(long call, Status status) implements Notice {}
@@ -65,7 +69,8 @@ sealed interface Notice {
           case Answer(long call, Status status) -> status.writeTo(out.number(call));
           case Report(long slowest, String laggards, String silent, String whereabouts) ->
               out.number(slowest).text(laggards).text(silent).text(whereabouts);
-          case Closing(int rank, long call) -> out.number(rank).number(call);
+          case Closing(int rank, long call, long blocks) ->
+              out.number(rank).number(call).number(blocks);
           case Reached(long call, Status status) -> status.writeTo(out.number(call));
         };
     return filled.toBytes();
@@ -85,7 +90,7 @@ sealed interface Notice {
       case "Inquiry" -> new Inquiry(in.number());
       case "Answer" -> new Answer(in.number(), Status.read(in));
       case "Report" -> new Report(in.number(), in.text(), in.text(), in.text());
-      case "Closing" -> new Closing(in.smallNumber(), in.number());
+      case "Closing" -> new Closing(in.smallNumber(), in.number(), in.number());
       case "Reached" -> new Reached(in.number(), Status.read(in));
       case "Released" -> new Released();
       case "Departed" -> new Departed(in.list(Message.Reader::smallNumber));

@@ -12,6 +12,9 @@ final class Stall {
   /** In place of a call's number: the wait is for a message or a window. */
   static final long NO_CALL = 0;
 
+  /** Likewise: it is in a replay, which the other ranks' journals say nothing of. */
+  static final long REPLAY = -1;
+
   private static final long MILLISECOND = 1_000_000;
   private static final long FIRST_INQUIRY = 250 * MILLISECOND;
   private static final long BETWEEN_INQUIRIES = 1000 * MILLISECOND;
@@ -71,7 +74,7 @@ final class Stall {
 
   /** Returns, once, a warning about ranks that have not come. */
   Optional<String> takeWarning() {
-    boolean informed = call == NO_CALL ? reportedAt >= warningTime() : !culprits().isEmpty();
+    boolean informed = call <= NO_CALL ? reportedAt >= warningTime() : !culprits().isEmpty();
     if (warned || waited < warningTime() || !informed) {
       return Optional.empty();
     }
@@ -101,7 +104,7 @@ final class Stall {
       return "rank 0 does not answer";
     }
     List<String> clauses = culprits();
-    if (clauses.isEmpty() && call != NO_CALL) {
+    if (clauses.isEmpty() && call > NO_CALL) {
       return "all ranks have entered that call, so the network is slow or drops traffic";
     }
     clauses.add(report.whereabouts());

@@ -1,11 +1,17 @@
 package io.jccl.runtime.control;
 
 import io.jccl.runtime.call.Signature;
+import io.jccl.runtime.control.LaunchLog.Launch;
 import io.jccl.runtime.socket.Message;
 import java.util.List;
 
 /** An extract from one rank's {@link Journal}, and words for what it is doing. */
-record Status(long entered, List<Entry> entries, Refusal lastRefusal, String activity) {
+record Status(
+    long entered,
+    List<Entry> entries,
+    List<Launch> launches,
+    Refusal lastRefusal,
+    String activity) {
   /** One call, with the fingerprint of all calls up to it. */
   record Entry(long sequence, Signature signature, long fingerprint) {}
 
@@ -20,6 +26,7 @@ record Status(long entered, List<Entry> entries, Refusal lastRefusal, String act
                     in.number(),
                     new Signature(in.number(), in.number(), in.number()),
                     in.number())),
+        in.list(_ -> new Launch(in.number(), in.number(), in.number())),
         new Refusal(in.number(), in.text()),
         in.text());
   }
@@ -34,6 +41,10 @@ record Status(long entered, List<Entry> entries, Refusal lastRefusal, String act
                     .number(entry.signature.count())
                     .number(entry.signature.countsHash())
                     .number(entry.fingerprint))
+        .list(
+            launches,
+            (_, launch) ->
+                out.number(launch.number()).number(launch.call()).number(launch.history()))
         .number(lastRefusal.sequence)
         .text(lastRefusal.reason)
         .text(activity);

@@ -1,6 +1,7 @@
 package io.jccl.runtime.control;
 
 import io.jccl.JcclException;
+import io.jccl.runtime.control.LaunchLog.Replay;
 import io.jccl.runtime.control.Notice.Answer;
 import io.jccl.runtime.control.Notice.Closing;
 import io.jccl.runtime.control.Notice.Departed;
@@ -209,7 +210,7 @@ public final class Supervisor {
       leaving = true;
       if (isWatching()) {
         shipTimeline();
-        tellHub(new Closing(star.rank(), journal.entered()));
+        tellHub(new Closing(star.rank(), journal.entered(), journal.launches().endedBlocks()));
         switchboard.wake();
       }
     }
@@ -264,7 +265,10 @@ public final class Supervisor {
     long now = System.nanoTime();
     switchboard.poll(now, this::route, this::lose);
     Closing closing = fate.closing();
-    if (owesReached && closing != null && journal.finished() >= closing.call()) {
+    if (owesReached
+        && closing != null
+        && journal.finished() >= closing.call()
+        && journal.launches().endedBlocks() >= closing.blocks()) {
       owesReached = false;
       tellHub(new Reached(closing.call(), status(closing.call())));
     }
@@ -312,6 +316,12 @@ public final class Supervisor {
       clocks.stopCall();
     }
     clocks.tickVigils(now);
+    long endedBlocks = journal.launches().endedBlocks();
+    Replay replay = journal.launches().slowReplay().orElse(null);
+    clocks.tickReplay(now, replay, endedBlocks);
+    if (replay != null) {
+      fate.obstacleTo(replay, endedBlocks).ifPresent(this::fail);
+    }
   }
 
   private void route(int from, Notice notice) {

@@ -3,6 +3,7 @@ package io.jccl.runtime.control;
 import static java.util.stream.Collectors.joining;
 
 import io.jccl.runtime.call.Verb;
+import io.jccl.runtime.control.LaunchLog.Launch;
 import io.jccl.runtime.control.Notice.Report;
 import io.jccl.runtime.control.Status.Entry;
 import io.jccl.runtime.rendezvous.RankList;
@@ -67,7 +68,44 @@ final class Survey {
         .map(c -> new Conflict(firstClaims.computeIfAbsent(c.entry.sequence(), _ -> c), c))
         .filter(pair -> pair.first.entry.fingerprint() != pair.second.entry.fingerprint())
         .min(Comparator.comparingLong(conflict -> conflict.first.entry.sequence()))
-        .map(conflict -> Failure.mismatch(describe(conflict)));
+        .map(conflict -> Failure.mismatch(describe(conflict)))
+        .or(this::replayMismatch);
+  }
+
+  /** Ranks that have captured the same calls can still launch their graphs in different orders. */
+  private Optional<Failure> replayMismatch() {
+    record Run(int rank, Launch launch) {}
+    SortedMap<Long, List<Run>> byNumber = new TreeMap<>();
+    answers.forEach(
+        (rank, status) -> {
+          for (Launch launch : status.launches()) {
+            byNumber
+                .computeIfAbsent(launch.number(), _ -> new ArrayList<>())
+                .add(new Run(rank, launch));
+          }
+        });
+    for (List<Run> runs : byNumber.values()) {
+      Run first = runs.getFirst();
+      for (Run other : runs) {
+        if (other.launch.history() != first.launch.history()) {
+          String difference =
+              first.launch.call() == other.launch.call()
+                  ? "%1$s and %3$s ran different calls at some point before #%2$d"
+                  : "%s ran call #%d where %s ran call #%d";
+          return Optional.of(
+              Failure.mismatch(
+                  ("on the GPU, "
+                          + difference
+                          + ". All ranks must launch the same graphs, in the same order.")
+                      .formatted(
+                          names.get(first.rank),
+                          first.launch.call(),
+                          names.get(other.rank),
+                          other.launch.call())));
+        }
+      }
+    }
+    return Optional.empty();
   }
 
   Report report() {

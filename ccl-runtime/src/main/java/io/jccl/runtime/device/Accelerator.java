@@ -2,32 +2,41 @@ package io.jccl.runtime.device;
 
 import io.jccl.Device;
 import io.jccl.DeviceStream;
+import io.jccl.runtime.control.Supervisor;
 import io.jccl.runtime.execute.Links;
 import io.jccl.runtime.execute.Waiter;
 import io.jccl.runtime.local.Workbench;
-import io.jccl.spi.DeviceNetwork;
-import java.util.function.Consumer;
-import java.util.function.Function;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link Device}, as its communicator sees it. */
 public interface Accelerator extends Device {
-  /** Returns its PCI address, such as {@code 0000:3b:00.0}. */
-  String busId();
+  Properties properties();
 
-  /** Returns what identifies it across processes. */
-  String uuid();
+  /** Returns whether a stream's work now goes into a graph. False for one that is not usable. */
+  boolean isCapturing(DeviceStream stream);
 
-  /** Returns whether another GPU is known to be out of its reach. */
-  boolean isCutOffFrom(String uuid);
+  /**
+   * Makes, on all ranks together, an executor whose calls are one kernel each.
+   *
+   * @param blocks how many thread blocks of each rank are sure to be resident at once
+   * @param sharesContext whether another rank of this process uses the same GPU
+   * @throws SetupException on all ranks, if it does not work on one
+   */
+  DeviceExecutor kernel(Host host, DeviceGroup group, int blocks, boolean sharesContext);
 
-  /** Makes an executor whose messages stay in device memory, and opens a network for them. */
-  DeviceExecutor direct(Host host, Function<DeviceNetwork.Range, DeviceNetwork> network);
+  /**
+   * Makes, on all ranks together, an executor whose messages stay in device memory.
+   *
+   * @param provedOnly whether to refuse paths on which UCX might copy through the host
+   * @throws SetupException on all ranks, if it does not work on one
+   */
+  DeviceExecutor direct(Host host, DeviceGroup group, boolean provedOnly);
 
   /**
    * Makes an executor whose messages go through pinned memory and the host's links.
    *
-   * @param gated whether streams wait for messages, rather than the calling thread
+   * @param gated whether streams may wait for messages, rather than the calling thread
    */
   DeviceExecutor staged(Host host, boolean gated);
 
@@ -42,14 +51,27 @@ public interface Accelerator extends Device {
   void close();
 
   /**
-   * What an executor gets from its communicator. Only the driver uses the links and the waiter.
+   * What other ranks need to know of a GPU.
    *
-   * @param onFault fails the communicator; any thread may call it
+   * @param uuid identifies it across processes
+   * @param busId such as {@code 0000:3b:00.0}
+   * @param computeCapability such as 90
+   * @param hasMps whether the kernels of several processes run on it at once
+   * @param nvLinks for each active link, the bus id of the GPU at its end; empty for a switch
    */
-  record Host(
-      Links links,
-      Waiter waiter,
-      long bufferBytes,
-      String threadName,
-      Consumer<RuntimeException> onFault) {}
+  record Properties(
+      String uuid,
+      String busId,
+      int computeCapability,
+      int multiprocessors,
+      boolean hasMps,
+      List<String> nvLinks) {}
+
+  /** What an executor gets from its communicator. Only the driver uses the links and the waiter. */
+  record Host(Links links, Waiter waiter, long bufferBytes, Supervisor supervisor) {
+    /** Fails the communicator. Any thread may call it. */
+    public void onFault(Throwable fault) {
+      supervisor.giveUp("on its GPU, " + fault.getMessage(), fault);
+    }
+  }
 }

@@ -1,7 +1,6 @@
 package io.jccl.runtime.device;
 
 import io.jccl.JcclException;
-import java.util.OptionalInt;
 import java.util.ServiceLoader;
 
 /**
@@ -23,6 +22,8 @@ public interface DeviceProvider {
   /** Returns the BLAS library, in one line. */
   String describeBlas();
 
-  /** Opens the given GPU or else, going round them all, that of a rank within its node. */
-  Accelerator open(OptionalInt ordinal, int localRank);
+  /** Returns the number of visible GPUs, which is at least 1. */
+  int count();
+
+  Accelerator open(int ordinal);
 }

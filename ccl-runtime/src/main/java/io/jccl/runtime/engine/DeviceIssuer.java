@@ -74,8 +74,8 @@ final class DeviceIssuer {
       @Nullable Buffer out,
       Consumer<Call> arguments,
       boolean blocking) {
-    Means means = side.ready(onHost);
-    boolean gated = means.executor().isGated();
+    Means means = side.ifReady().orElseGet(() -> setUp(verb));
+    boolean awaited;
     Request request;
     Call call = engine.beginAsync();
     try {
@@ -89,20 +89,33 @@ final class DeviceIssuer {
           throw new IllegalArgumentException("that operator is for host buffers");
         }
         route = routes().find(call);
-        operation = means.executor().prepare(call, route, stream);
+        operation = means.executor().prepare(call, route, stream, blocking);
       } catch (IllegalArgumentException e) {
         throw engine.refuse(call, verb, e);
       } catch (JcclException e) {
         throw engine.giveUp(verb, engine.nextCall(), e);
       }
-      request = engine.submit(call, route, operation, blocking && !gated);
+      awaited = blocking && (stream == null || !operation.isOrderedByLaunch());
+      request = engine.submit(call, route, operation, awaited);
     } finally {
       engine.endAsync();
     }
-    if (blocking && (!gated || stream == null)) {
+    if (awaited) {
       request.await();
     }
     return request;
+  }
+
+  private Means setUp(Verb verb) {
+    if (stream != null && side.accelerator().isCapturing(stream)) {
+      throw onHost
+          .get()
+          .refuse(
+              verb,
+              "the stream is being captured, and a communicator's first device call cannot be. Make"
+                  + " one before, such as on(stream).barrier()");
+    }
+    return side.ready(onHost);
   }
 
   private static void requireOn(int gpu, @Nullable Buffer given, HostBuffer used, String name) {

@@ -2,8 +2,8 @@ package io.jccl.runtime.engine;
 
 import io.jccl.runtime.call.Call;
 import io.jccl.runtime.call.DeviceOperation;
-import io.jccl.runtime.control.Failure;
 import io.jccl.runtime.control.Journal;
+import io.jccl.runtime.control.Mismatches;
 import io.jccl.runtime.control.Supervisor;
 import io.jccl.runtime.execute.ForeignFrameException;
 import io.jccl.runtime.execute.HostExecutor;
@@ -18,9 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs calls, and turns whatever goes wrong in one into a failure of the communicator. */
 public final class Driver {
-  /** Fingerprints nearer than this differ by a count; any others differ by chance, and widely. */
-  private static final long LARGEST_COUNT = 1L << 46;
-
   private final Journal journal;
   private final Supervisor supervisor;
   private final Observer observer;
@@ -132,27 +129,18 @@ public final class Driver {
   }
 
   private void report(Throwable trouble, Call call, long fingerprint) {
-    String self = supervisor.nameOf(call.rank());
     switch (trouble) {
       case Abandoned _ -> {}
-      case ForeignFrameException frame -> report(frame, self, fingerprint);
+      case ForeignFrameException frame ->
+          Mismatches.report(
+              supervisor,
+              running,
+              call.rank(),
+              frame.peer(),
+              frame.expected() - fingerprint,
+              frame.found() - fingerprint);
       case LinkBrokenException broken -> supervisor.suspect(supervisor.symptomOf(broken), running);
       default -> supervisor.giveUp("call #" + running + " threw " + trouble, trouble);
-    }
-  }
-
-  private void report(ForeignFrameException frame, String self, long fingerprint) {
-    String peer = supervisor.nameOf(frame.peer());
-    long sent = frame.found() - fingerprint;
-    if (sent >= 0 && sent < LARGEST_COUNT) {
-      supervisor.fail(
-          Failure.mismatch(
-              "in call #%d, %s sends %d elements to %s, which expects %d. The counts must agree."
-                  .formatted(running, peer, sent, self, frame.expected() - fingerprint)));
-    } else {
-      String reason =
-          "%s and %s made different calls, in #%d or before.".formatted(self, peer, running);
-      supervisor.suspect(Failure.mismatch(reason), running);
     }
   }
 

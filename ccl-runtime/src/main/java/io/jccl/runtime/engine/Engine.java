@@ -55,7 +55,7 @@ public final class Engine {
   }
 
   void run(Call call, Route route) {
-    long sequence = enter(call, route);
+    long sequence = enter(call, route.shape());
     if (!driver.run(call, route, null, sequence, journal.fingerprint())) {
       throw supervisor.exceptionFor(call.verb(), sequence);
     }
@@ -72,7 +72,7 @@ public final class Engine {
   }
 
   Request submit(Call call, Route route) {
-    long sequence = enter(call, route);
+    long sequence = enter(call, route.shape());
     if (!supervisor.allows(sequence)) {
       throw supervisor.exceptionFor(call.verb(), sequence);
     }
@@ -88,7 +88,7 @@ public final class Engine {
    */
   Request submit(Call call, Route route, DeviceOperation operation, boolean awaited) {
     Verb verb = call.verb();
-    long sequence = enter(call, route);
+    long sequence = enter(call, route.shape() | (operation.isCaptured() ? Signature.CAPTURED : 0));
     Request request = enqueue(call, route, operation, sequence);
     if (!supervisor.allows(sequence)) {
       backlog.wake();
@@ -98,7 +98,7 @@ public final class Engine {
       backlog.wake();
     }
     try {
-      operation.launch(request);
+      operation.launch(request, sequence, journal.fingerprint());
     } catch (RuntimeException e) {
       throw giveUp(verb, sequence, e);
     }
@@ -172,9 +172,8 @@ public final class Engine {
     }
   }
 
-  private long enter(Call call, Route route) {
-    long shape = Signature.withRoot(route.shape(), call.root());
-    return journal.enter(shape, call.count(), call.countsHash());
+  private long enter(Call call, long shape) {
+    return journal.enter(Signature.withRoot(shape, call.root()), call.count(), call.countsHash());
   }
 
   private Request enqueue(

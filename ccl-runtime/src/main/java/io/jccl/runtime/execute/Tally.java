@@ -22,7 +22,7 @@ public final class Tally {
     received[peer] += bytes;
   }
 
-  void addWait(int peer, long nanos) {
+  public void addWait(int peer, long nanos) {
     waited.addAndGet(peer, nanos);
   }
 

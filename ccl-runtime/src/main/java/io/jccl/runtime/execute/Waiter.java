@@ -55,6 +55,11 @@ public final class Waiter {
     this.rivalry = new Rivalry(pace.lossesToRival);
   }
 
+  /** Returns a waiter of the same pace for another thread, whose waits nothing ends. */
+  public Waiter forAnotherThread() {
+    return new Waiter(pace, tally, () -> {});
+  }
+
   /** Notes that the wait is over. */
   public void reset() {
     polls = 0;

@@ -42,9 +42,10 @@ public record Facility(String name, boolean works, String detail) {
   private static String describeDirectMode() {
     try {
       var _ = new NetworkSetup("auto").forDevices();
-      return "UCX carries device memory";
+      return "UCX can carry device memory between nodes";
     } catch (JcclException e) {
-      throw new JcclException("device calls are staged through the host: " + e.getMessage(), e);
+      throw new JcclException(
+          "between nodes, device calls go through host memory: " + e.getMessage(), e);
     }
   }
 

@@ -27,6 +27,10 @@ public final class Loader {
     if (buffer == null) {
       throw new IllegalArgumentException(call + ": the buffer is null.");
     }
+    if (stream != null && gpu.get().isCapturing(stream)) {
+      throw new IllegalArgumentException(
+          call + ": the stream is being captured, and only collective calls can be.");
+    }
     if (stream != null || !(buffer instanceof HostBuffer host)) {
       return DeviceBuffer.require(buffer, gpu.get().ordinal(), call + ": the buffer").extent();
     }

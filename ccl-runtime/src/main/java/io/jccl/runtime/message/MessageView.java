@@ -9,6 +9,7 @@ import io.jccl.Messages;
 import io.jccl.ReceiveRequest;
 import io.jccl.Request;
 import io.jccl.Status;
+import io.jccl.runtime.call.Call;
 import io.jccl.runtime.control.Patience;
 import io.jccl.spi.HostBuffer;
 import java.lang.foreign.Arena;
@@ -93,11 +94,11 @@ public record MessageView(
   }
 
   Send newSend(Buffer data, int destination, int tag, boolean synchronous) {
-    return new Send(post, loader.load(data, stream), destination, tag, synchronous, patience);
+    return new Send(post, load(data, destination), destination, tag, synchronous, patience);
   }
 
   Receive newReceive(Buffer into, int source, int tag) {
-    return new Receive(post, loader.load(into, stream), source, tag, patience);
+    return new Receive(post, load(into, source), source, tag, patience);
   }
 
   static void requireUnconfined(HostBuffer buffer) {
@@ -105,6 +106,11 @@ public record MessageView(
       throw new IllegalArgumentException(
           "The buffer is in a confined arena, but an asynchronous call may run on another thread.");
     }
+  }
+
+  /** With nobody, nothing moves, and so nothing has to wait for the stream. */
+  private Cargo load(Buffer buffer, int peer) {
+    return peer == Messages.NOBODY ? new Cargo.OnHost(Call.NOTHING) : loader.load(buffer, stream);
   }
 
   private static boolean isPlain(Buffer buffer, int peer, int tag) {

@@ -43,6 +43,10 @@ public final class Choice {
     this.entries = new Entry[2 * (Blocks.isRooted(plan.collective()) ? ROOTS_KEPT : 1)];
   }
 
+  public Plan plan() {
+    return plan;
+  }
+
   /** Returns the most elements of a block that one round moves. */
   public long chunkLimit() {
     return chunkLimit;

@@ -5,6 +5,7 @@ import java.util.Locale;
 /** The values of {@code JCCL_CUDA_MODE}. */
 public enum CudaMode {
   AUTO,
+  KERNEL,
   DIRECT,
   STAGED;
 

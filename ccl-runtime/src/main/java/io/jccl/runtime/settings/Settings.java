@@ -35,6 +35,7 @@ public record Settings(
     Interfaces interfaces,
     OptionalInt cudaDevice,
     CudaMode cudaMode,
+    GpuDirect gpuDirect,
     Overrides overrides,
     Determinism determinism,
     long bufferBytes,
@@ -76,7 +77,11 @@ public record Settings(
         sources
             .require(Setting.CUDA_MODE)
             .parse(
-                "auto, direct or staged", text -> CudaMode.valueOf(text.toUpperCase(Locale.ROOT))),
+                "auto, kernel, direct or staged",
+                text -> CudaMode.valueOf(text.toUpperCase(Locale.ROOT))),
+        sources
+            .require(Setting.GPUDIRECT)
+            .parse("auto, off or force", text -> GpuDirect.valueOf(text.toUpperCase(Locale.ROOT))),
         Overrides.parseSetting(algorithm.text(), algorithm.name()),
         determinism(sources.require(Setting.DETERMINISTIC)),
         (long) sources.require(Setting.BUFFSIZE).whole(1, 1 << 20) << 20,
@@ -112,6 +117,7 @@ public record Settings(
         interfaces,
         cudaDevice,
         cudaMode,
+        gpuDirect,
         overrides,
         determinism,
         bufferBytes,
@@ -138,6 +144,7 @@ public record Settings(
     agreed.put(
         Setting.DETERMINISTIC.variable(), determinism == Determinism.STRICT ? "strict" : "true");
     agreed.put(Setting.CUDA_MODE.variable(), cudaMode.toString());
+    agreed.put(Setting.GPUDIRECT.variable(), gpuDirect.toString());
     agreed.put(Setting.EAGER_LIMIT.variable(), Integer.toString(eagerLimit));
     agreed.put(Setting.NET.variable(), network);
     profile

@@ -5,148 +5,155 @@ import static java.util.Objects.requireNonNull;
 import io.jccl.JcclException;
 import io.jccl.runtime.device.Accelerator;
 import io.jccl.runtime.device.DeviceExecutor;
+import io.jccl.runtime.device.GpuChoice;
+import io.jccl.runtime.device.SetupException;
 import io.jccl.runtime.settings.CudaMode;
-import io.jccl.runtime.setup.Exchange.Outcomes;
-import io.jccl.runtime.socket.Message;
-import io.jccl.spi.DeviceNetwork;
-import io.jccl.spi.NetworkProvider.Member;
-import io.jccl.topology.Gpu;
-import io.jccl.topology.Nic;
+import io.jccl.selector.Execution;
+import io.jccl.topology.Hardware;
+import io.jccl.topology.NvLinks;
 import io.jccl.topology.Site;
 import io.jccl.topology.Topology;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Readies all ranks for device calls together: they find each other's GPUs and agree on a mode. */
 public final class DeviceSetup {
+  private static final String FAILURE = "Device calls cannot be set up";
+
   private final Wiring wiring;
   private final Exchange exchange;
   private final Supplier<Accelerator> gpu;
+  private final GpuChoice choice;
   private final Accelerator.Host host;
+  private List<GpuInfo> gpus = List.of();
   private @Nullable DeviceExecutor executor;
-  private @Nullable DeviceNetwork network;
 
   /** What a rank has once it is ready. */
-  public record Ready(DeviceExecutor executor, Topology topology) {}
-
-  /** The GPU that a rank uses, and the process that it does so from. */
-  private record Seat(String gpu, String process) {
-    static Seat decode(byte[] bytes) {
-      var in = new Message.Reader(bytes);
-      return new Seat(in.text(), in.text());
-    }
-  }
+  public record Ready(DeviceExecutor executor, Execution mode, Topology topology) {}
 
   public DeviceSetup(
-      Wiring wiring, Exchange exchange, Supplier<Accelerator> gpu, Accelerator.Host host) {
+      Wiring wiring,
+      Exchange exchange,
+      Supplier<Accelerator> gpu,
+      GpuChoice choice,
+      Accelerator.Host host) {
     this.wiring = wiring;
     this.exchange = exchange;
     this.gpu = gpu;
+    this.choice = choice;
     this.host = host;
   }
 
   /** Returns once all ranks are ready. If that fails on any, it fails on all and leaves nothing. */
   public Ready run() {
     try {
-      List<Seat> seats =
-          everywhere(() -> new Message().text(gpu.get().uuid()).text(Card.THIS_PROCESS).toBytes())
-              .stream()
-              .map(Seat::decode)
-              .toList();
-      boolean direct = wiring.settings().cudaMode() != CudaMode.STAGED && tryDirect();
-      // Streams of one context may share a hardware queue, where one rank's gate blocks another.
-      boolean gated = seats.stream().distinct().count() == seats.size();
-      List<byte[]> sites =
-          everywhere(
-              () -> {
-                if (!direct) {
-                  executor = gpu.get().staged(host, gated);
-                }
-                return site(direct, seats).encode();
-              });
-      return new Ready(
-          requireNonNull(executor), Topology.of(sites.stream().map(Site::decode).toList()));
+      gpus = exchange.everywhere(FAILURE, this::describeGpu).stream().map(GpuInfo::decode).toList();
+      choice.noteUsers(usersOf(own()));
+      var group = new ConnectedGroup(wiring, exchange, gpus);
+      boolean isAutomatic = wiring.settings().cudaMode() == CudaMode.AUTO;
+      boolean kernel = attempt(CudaMode.KERNEL, () -> kernel(group, isAutomatic));
+      if (!kernel && !attempt(CudaMode.DIRECT, () -> gpu.get().direct(host, group, isAutomatic))) {
+        group.log("The CUDA mode is staged.");
+      }
+      List<Site> sites =
+          exchange.everywhere(FAILURE, this::complete).stream().map(Site::decode).toList();
+      Execution mode = kernel ? Execution.ONE_KERNEL : Execution.HOST_DRIVEN;
+      return new Ready(requireNonNull(executor), mode, Topology.of(sites));
     } catch (RuntimeException e) {
-      closeExecutor();
+      if (executor != null) {
+        executor.close();
+      }
       throw e;
     }
   }
 
-  private boolean tryDirect() {
-    Outcomes opened =
-        exchange.attempt(
-            () -> {
-              var provider = new NetworkSetup(wiring.settings().network()).forDevices();
-              var placement = new DeviceNetwork.Placement(this::isNear, nearestNic());
-              executor =
-                  gpu.get()
-                      .direct(host, range -> network = provider.open(member(), range, placement));
-              return requireNonNull(network).address();
-            });
-    Optional<String> trouble = opened.firstTrouble(ranks());
-    if (trouble.isEmpty()) {
-      requireNonNull(network).introduce(opened.values());
-      wiring.settings().log(() -> "The CUDA mode is direct.");
+  private byte[] describeGpu() {
+    return new GpuInfo(gpu.get().properties(), choice.usersInProcess(), choice.knownUsers())
+        .encode();
+  }
+
+  /** Tries a mode if the settings allow it, and returns whether all ranks now have it. */
+  private boolean attempt(CudaMode mode, Supplier<DeviceExecutor> maker) {
+    CudaMode wanted = wiring.settings().cudaMode();
+    if (wanted != mode && wanted != CudaMode.AUTO) {
+      return false;
+    }
+    try {
+      executor = maker.get();
+      wiring.settings().log(() -> "The CUDA mode is " + mode + ".");
       return true;
+    } catch (SetupException e) {
+      if (wanted == mode) {
+        throw new JcclException(
+            "%s: JCCL_CUDA_MODE asks for %s, which does not work: %s"
+                .formatted(FAILURE, mode, e.getMessage()),
+            e);
+      }
+      wiring.settings().log(() -> "The CUDA mode is not %s: %s".formatted(mode, e.getMessage()));
+      return false;
     }
-    closeExecutor();
-    if (wiring.settings().cudaMode() == CudaMode.DIRECT) {
-      throw new JcclException(
-          "JCCL_CUDA_MODE asks for direct, which does not work: " + trouble.get());
+  }
+
+  private DeviceExecutor kernel(ConnectedGroup group, boolean isAutomatic) {
+    int blocks = Integer.MAX_VALUE;
+    for (int rank = 0; rank < gpus.size(); rank++) {
+      GpuInfo info = gpus.get(rank);
+      int users = usersOf(info);
+      // Threads get no promise that their kernels run at once, and processes only from MPS.
+      if (isAutomatic && users > 1 && (info.usersInProcess() > 1 || !info.gpu().hasMps())) {
+        throw new SetupException("rank %d shares its GPU.".formatted(rank));
+      }
+      if (users > info.gpu().multiprocessors()) {
+        throw new SetupException(
+            "%d ranks share the GPU of rank %d, which has only %d multiprocessors."
+                .formatted(users, rank, info.gpu().multiprocessors()));
+      }
+      blocks = Math.min(blocks, info.gpu().multiprocessors() / users);
     }
-    wiring.settings().log(() -> "The CUDA mode is staged: " + trouble.get());
-    return false;
+    return gpu.get().kernel(host, group, blocks, own().usersInProcess() > 1);
   }
 
-  /** Data takes the GPUs' own links only where they can reach each other's memory. */
-  private Site site(boolean direct, List<Seat> seats) {
-    boolean joined =
-        direct
-            && ranks()
-                .filter(this::isNear)
-                .noneMatch(r -> gpu.get().isCutOffFrom(seats.get(r).gpu));
-    return inHardware()
-        .filter(_ -> joined)
-        .map(found -> wiring.site().onGpu(wiring.hardware(), found.index()))
-        .orElseGet(() -> wiring.site().onPcie(gpu.get().ordinal()));
-  }
-
-  private Optional<Gpu> inHardware() {
-    String busId = gpu.get().busId();
-    return wiring.hardware().gpus().stream()
-        .filter(candidate -> candidate.slot().busId().equalsIgnoreCase(busId))
-        .findFirst();
-  }
-
-  private List<String> nearestNic() {
-    return inHardware().flatMap(wiring.hardware()::nearestNic).map(Nic::names).orElse(List.of());
-  }
-
-  private Member member() {
-    var meeting = wiring.meeting();
-    return new Member(
-        exchange.rank(), wiring.settings().size(), meeting.address(), meeting.secret());
-  }
-
-  private List<byte[]> everywhere(Supplier<byte[]> step) {
-    return exchange.everywhere("Device calls cannot be set up", step);
-  }
-
-  private boolean isNear(int rank) {
-    return wiring.topology().nodeOf(rank) == wiring.topology().nodeOf(exchange.rank());
-  }
-
-  private IntStream ranks() {
-    return IntStream.range(0, wiring.settings().size());
-  }
-
-  private void closeExecutor() {
-    if (executor != null) {
-      executor.close();
-      executor = null;
+  /** Falls back on the mode that needs nothing, and returns this rank's site. */
+  private byte[] complete() {
+    if (executor == null) {
+      // Streams of one context may share a hardware queue, where one rank's gate blocks another.
+      executor = gpu.get().staged(host, gpus.stream().allMatch(info -> info.usersInProcess() <= 1));
     }
+    Site throughPcie = wiring.site().onPcie(gpu.get().ordinal());
+    if (!executor.usesPeerAccess()) {
+      return throughPcie.encode();
+    }
+    Hardware hardware = hardware();
+    return hardware
+        .gpuAt(own().gpu().busId())
+        .map(found -> wiring.site().onGpu(hardware, found.index()))
+        .orElse(throughPcie)
+        .encode();
+  }
+
+  /** The driver knows the NVLinks better than hwloc does, but a file that lists some prevails. */
+  private Hardware hardware() {
+    Hardware known = wiring.hardware();
+    int node = wiring.topology().nodeOf(exchange.rank());
+    List<NvLinks> reports =
+        IntStream.range(0, gpus.size())
+            .filter(rank -> wiring.topology().nodeOf(rank) == node)
+            .mapToObj(rank -> gpus.get(rank).nvLinks())
+            .toList();
+    boolean isStated = wiring.settings().topologyFile().isPresent() && !known.gpuLinks().isEmpty();
+    return isStated || reports.stream().allMatch(report -> report.farEnds().isEmpty())
+        ? known
+        : known.withGpus(reports);
+  }
+
+  private int usersOf(GpuInfo info) {
+    long here = gpus.stream().filter(other -> other.gpu().uuid().equals(info.gpu().uuid())).count();
+    return Math.max((int) here, Math.max(info.usersInProcess(), info.knownUsers()));
+  }
+
+  private GpuInfo own() {
+    return gpus.get(exchange.rank());
   }
 }

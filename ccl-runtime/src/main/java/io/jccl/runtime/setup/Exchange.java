@@ -54,10 +54,15 @@ public record Exchange(int rank, String self, Function<byte[], List<byte[]>> gat
 
   /** Takes a step, and returns all ranks' results or, if it fails on any, throws on all. */
   public List<byte[]> everywhere(String call, Supplier<byte[]> step) {
+    return everywhere(step, trouble -> new JcclException(call + ": " + trouble));
+  }
+
+  /** Likewise, with an exception that is made of the first rank's trouble. */
+  List<byte[]> everywhere(Supplier<byte[]> step, Function<String, JcclException> failure) {
     Outcomes outcomes = attempt(step);
     Optional<String> trouble = outcomes.firstTrouble(IntStream.range(0, outcomes.values.size()));
     if (trouble.isPresent()) {
-      throw new JcclException(call + ": " + trouble.get());
+      throw failure.apply(trouble.get());
     }
     return outcomes.values;
   }

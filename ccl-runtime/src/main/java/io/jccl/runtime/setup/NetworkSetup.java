@@ -102,6 +102,11 @@ public final class NetworkSetup {
     return provider(chosen).openOneSided(member);
   }
 
+  /** Likewise for a GPU's proxy. */
+  Network openForProxy(Member member) {
+    return provider(chosen).open(member);
+  }
+
   void close() {
     if (network != null) {
       network.close();

@@ -83,6 +83,7 @@ public final class Setup {
             node.forMessages(),
             () -> network.openForMessages(member(identity + " messages"))),
         network.describe(),
+        () -> network.openForProxy(member(identity + " proxy")),
         door,
         cards.stream().map(Card::door).toList(),
         rank -> cards.get(rank).process().equals(Card.THIS_PROCESS),

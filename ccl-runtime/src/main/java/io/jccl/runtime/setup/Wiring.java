@@ -6,6 +6,7 @@ import io.jccl.runtime.message.Directory;
 import io.jccl.runtime.rendezvous.Meeting;
 import io.jccl.runtime.settings.Settings;
 import io.jccl.runtime.socket.Listener;
+import io.jccl.spi.Network;
 import io.jccl.topology.Hardware;
 import io.jccl.topology.Site;
 import io.jccl.topology.Topology;
@@ -13,6 +14,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.IntPredicate;
+import java.util.function.Supplier;
 
 /**
  * What one rank has once it is connected.
@@ -21,6 +23,7 @@ import java.util.function.IntPredicate;
  * @param links for collective calls
  * @param directory of the links for messages
  * @param network its name; empty if there is one node
+ * @param proxyNetwork opens one more of that kind, for a GPU's proxy
  * @param door at which this rank can be found after a failure
  * @param doors where each rank's door listens
  * @param liveness the shortest that any rank asked for
@@ -32,6 +35,7 @@ public record Wiring(
     Links links,
     Directory directory,
     String network,
+    Supplier<Network> proxyNetwork,
     Listener door,
     List<InetSocketAddress> doors,
     IntPredicate sharesProcess,

@@ -29,7 +29,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("gpu")
 class DeviceResultsTest {
   @ParameterizedTest
-  @CsvSource({"direct, 1", "direct, 2", "staged, 1", "staged, 1+1"})
+  @CsvSource({
+    "kernel, 1",
+    "kernel, 2",
+    "kernel, 2+1",
+    "direct, 1",
+    "direct, 2",
+    "staged, 1",
+    "staged, 1+1"
+  })
   void processesGetTheHostsResults(String mode, String nodes) throws IOException {
     check(new ProcessJob(nodes), mode);
   }
@@ -43,7 +51,7 @@ class DeviceResultsTest {
 
   @Tag("emulator")
   @ParameterizedTest
-  @ValueSource(strings = {"direct", "staged"})
+  @ValueSource(strings = {"kernel", "direct", "staged"})
   @Tag("full")
   void oneShortQueueForAllStreamsChangesNothing(String mode) throws IOException {
     ProcessJob job =
@@ -55,7 +63,7 @@ class DeviceResultsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"direct", "staged"})
+  @ValueSource(strings = {"kernel", "direct", "staged"})
   void threadsMayShareAGpu(String mode) {
     var random = new Random(3);
     List<Trial> trials =

@@ -69,7 +69,7 @@ class DeviceApiTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"direct", "staged"})
+  @ValueSource(strings = {"kernel", "direct", "staged"})
   void aRefusedCallLeavesTheCommunicatorUsable(String mode) {
     try (ThreadJob job = connect("aa", mode)) {
       job.run(
@@ -93,7 +93,7 @@ class DeviceApiTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"direct", "staged"})
+  @ValueSource(strings = {"kernel", "direct", "staged"})
   void ranksThatDisagreeAreToldAndTheirStreamsGoOn(String mode) {
     try (ThreadJob job = connect("aa", mode)) {
       job.run(

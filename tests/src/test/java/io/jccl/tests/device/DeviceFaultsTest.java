@@ -23,7 +23,7 @@ class DeviceFaultsTest {
   private static final int KILLED = 128 + 9;
 
   @ParameterizedTest
-  @CsvSource({"direct, 2+1", "staged, 2+1"})
+  @CsvSource({"kernel, 2+1", "direct, 2+1", "staged, 2+1"})
   void aPeersDeathIsNamed(String mode, String nodes) throws IOException {
     ProcessJob job = new ProcessJob(nodes).environment("JCCL_CUDA_MODE", mode);
     assertThat(job.run(KILLED, Rank.class, "1"))
@@ -34,6 +34,8 @@ class DeviceFaultsTest {
   @Tag("emulator")
   @ParameterizedTest
   @CsvSource({
+    "kernel, cuLaunchKernel, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES",
+    "kernel, kernel, CUDA_ERROR_LAUNCH_FAILED",
     "direct, cuLaunchKernel, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES",
     "staged, cuLaunchKernel, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES",
     "direct, kernel, CUDA_ERROR_LAUNCH_FAILED",

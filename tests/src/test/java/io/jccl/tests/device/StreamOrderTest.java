@@ -34,7 +34,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("gpu")
 class StreamOrderTest {
   @ParameterizedTest
-  @ValueSource(strings = {"direct", "staged"})
+  @ValueSource(strings = {"kernel", "direct", "staged"})
   void aCallSeesTheWorkBeforeItAndTheWorkAfterItSeesTheResult(String mode) throws IOException {
     ProcessJob job = new ProcessJob("2").environment("JCCL_CUDA_MODE", mode);
     assertThat(job.run(0, Rank.class, mode)).containsExactly("in order", "in order");
@@ -49,10 +49,10 @@ class StreamOrderTest {
     private final Stream foreign;
     private final ReduceLauncher kernels;
     private final PinnedMemory brake;
-    private final boolean staged;
+    private final boolean runsAhead;
     private int turn;
 
-    private Rank(Communicator comm, boolean staged) {
+    private Rank(Communicator comm, boolean runsAhead) {
       this.comm = comm;
       this.device = comm.device();
       Context context = Driver.gpus().get(device.ordinal()).retainContext();
@@ -60,12 +60,12 @@ class StreamOrderTest {
       this.kernels = ReduceLauncher.withoutCublas(context);
       this.brake = new PinnedMemory(context, Integer.BYTES);
       brake.segment().fill((byte) 0);
-      this.staged = staged;
+      this.runsAhead = runsAhead;
     }
 
     static void main(String[] args) throws InterruptedException {
       try (Communicator comm = Communicator.connect()) {
-        var rank = new Rank(comm, args[0].equals("staged"));
+        var rank = new Rank(comm, !args[0].equals("direct"));
         rank.produceReduceAndConsume(false);
         rank.produceReduceAndConsume(true);
       }
@@ -92,13 +92,13 @@ class StreamOrderTest {
         releaseBrake();
         request.await();
       } else {
-        if (!staged) {
+        if (!runsAhead) {
           CompletableFuture.delayedExecutor(200, TimeUnit.MILLISECONDS).execute(this::releaseBrake);
         }
         comm.on(stream).allReduce(data, ReduceOp.SUM);
       }
       scale(consumed, data, 10);
-      if (staged && !asynchronous) {
+      if (runsAhead && !asynchronous) {
         Thread.sleep(200);
         assertThat(foreign.isIdle()).isFalse();
         releaseBrake();

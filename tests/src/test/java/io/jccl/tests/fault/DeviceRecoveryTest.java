@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("gpu")
 class DeviceRecoveryTest {
   @ParameterizedTest
-  @ValueSource(strings = {"direct", "staged"})
+  @ValueSource(strings = {"kernel", "direct", "staged"})
   void deviceCallsWorkAfterAShrink(String mode) throws IOException {
     ProcessJob job =
         new ProcessJob("3").environment("JCCL_CUDA_MODE", mode).environment("JCCL_BUFFSIZE", 1);
