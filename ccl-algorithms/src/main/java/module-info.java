@@ -12,6 +12,7 @@ module io.jccl.algorithms {
       io.jccl.selector;
   exports io.jccl.algorithms.plan to
       io.jccl.cli,
+      io.jccl.cuda,
       io.jccl.runtime,
       io.jccl.selector;
   exports io.jccl.algorithms.schedule to

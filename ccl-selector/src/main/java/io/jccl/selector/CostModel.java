@@ -22,20 +22,32 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 
 /**
  * Prices a plan's steps on a topology. It uses only arithmetic that gives the same bits on every
  * JVM, since all ranks must come to the same choice.
  */
 public final class CostModel {
-  /** How many rounds of a device call are under way at once, so that one hides the other. */
+  /**
+   * How many rounds of a host-driven device call are under way at once, so that one hides the
+   * other.
+   */
   public static final int DEVICE_ROUNDS = 2;
+
+  /** The channels of a kernel that spans nodes, and the size of their slots, memory permitting. */
+  public static final int PROXY_CHANNELS = 8;
+
+  public static final int PROXY_SLOT_BYTES = 256 << 10;
+
+  /** What one channel takes of a small call. */
+  private static final int PROXY_SMALL_BYTES = PROXY_SLOT_BYTES / 16;
 
   private final Hierarchy hierarchy;
   private final List<LinkCosts> levels;
   private final Map<Correction, Double> corrections;
   private final boolean onDevice;
+  private final boolean inOneKernel;
+  private final double launchSeconds;
   private final double ranksPerCore;
   private final long scratchBytes;
 
@@ -52,14 +64,25 @@ public final class CostModel {
           case NVSWITCH, NVLINK, XGMI, PCIE -> true;
           default -> false;
         };
-    this.levels =
-        IntStream.range(0, Hierarchy.LEVELS)
-            .mapToObj(
-                i ->
-                    profile.applyTo(
-                        i == 0 && onDevice ? Profile.GPU : i,
-                        LinkCosts.defaults(i, topology.level(i), onDevice)))
-            .toList();
+    this.inOneKernel = onDevice && onGpus == Execution.ONE_KERNEL;
+    this.launchSeconds = onDevice ? profile.launchSeconds().orElse(LinkCosts.LAUNCH_SECONDS) : 0;
+    List<LinkCosts> costs = new ArrayList<>();
+    for (int i = 0; i < Hierarchy.LEVELS; i++) {
+      LinkCosts defaults = LinkCosts.defaults(i, topology.level(i), onDevice);
+      if (!onDevice) {
+        costs.add(profile.applyTo(i, defaults));
+      } else if (i == 0) {
+        costs.add(
+            profile.applyTo(
+                Profile.GPU,
+                inOneKernel ? defaults.withFences(topology.level(0).link()) : defaults));
+      } else {
+        costs.add(profile.applyTo(i, defaults).behindProxy());
+      }
+    }
+    // Without the one kernel, a message takes a launch to pack it and another to reduce it.
+    double launches = inOneKernel ? 0 : 2 * launchSeconds;
+    this.levels = costs.stream().map(link -> link.plus(MESSAGE, launches)).toList();
     this.corrections = onDevice ? Map.of() : profile.corrections(hierarchy.levels().getLast());
     this.ranksPerCore = topology.ranksPerCore();
     this.scratchBytes = scratchBytes;
@@ -68,6 +91,8 @@ public final class CostModel {
   private CostModel(CostModel model, List<LinkCosts> levels, Map<Correction, Double> corrections) {
     this.hierarchy = model.hierarchy;
     this.onDevice = model.onDevice;
+    this.inOneKernel = model.inOneKernel;
+    this.launchSeconds = model.launchSeconds;
     this.levels = levels;
     this.corrections = corrections;
     this.ranksPerCore = model.ranksPerCore;
@@ -119,7 +144,7 @@ public final class CostModel {
   /** Returns the cost of a call whose largest buffer has so many bytes. */
   public Cost cost(Plan plan, Widths widths, long bytes) {
     var call = new Call(plan, widths, bytes);
-    Cost before = Cost.NOTHING;
+    Cost before = new Cost(launchSeconds, 0, 0, 0);
     Cost last = Cost.NOTHING;
     for (Phase phase : plan.phases()) {
       Cost cost = call.cost(phase);
@@ -147,6 +172,15 @@ public final class CostModel {
     return onDevice;
   }
 
+  boolean isInOneKernel() {
+    return inOneKernel;
+  }
+
+  /** Returns what a call costs before its first step. */
+  double launchSeconds() {
+    return launchSeconds;
+  }
+
   double ranksPerCore() {
     return ranksPerCore;
   }
@@ -167,11 +201,15 @@ public final class CostModel {
     private final int blocks;
     private final double rounds;
 
+    /** The rounds that wait for each other. A kernel's channels and slots overlap them all. */
+    private final double serialRounds;
+
     Call(Plan plan, Widths widths, long bytes) {
       this.widths = widths;
       this.elements = (double) bytes / widths.data();
       this.blocks = plan.blockCount();
       this.rounds = rounds(plan, widths, bytes);
+      this.serialRounds = inOneKernel ? 1 : onDevice ? Math.ceil(rounds / DEVICE_ROUNDS) : rounds;
     }
 
     Cost cost(Phase phase) {
@@ -186,18 +224,23 @@ public final class CostModel {
       Cost slowestHop = Cost.NOTHING;
       Cost meanHop = Cost.NOTHING;
       Cost bottleneck = Cost.NOTHING;
+      Cost firstRound = Cost.NOTHING;
+      Cost laterRounds = Cost.NOTHING;
       double message = elements * fraction(phase, step) * widths.onWire(form(phase, step));
       for (Flow flow : flows(phase, step)) {
         Cost work = work(phase, step, flow, message);
-        double waiting = rounds * latency(level(flow.level), message / rounds);
-        Cost hop = work.then(new Cost(waiting, 0, 0, 0));
+        var waiting = new Cost(latency(level(flow.level), message / rounds), 0, 0, 0);
+        Cost hop = work.then(waiting.times(serialRounds));
+        firstRound = firstRound.then(work.times(1 / rounds).then(waiting).times(flow.share));
+        laterRounds =
+            laterRounds.alongside(work.times(1 - 1 / rounds).then(waiting.times(serialRounds - 1)));
         slowestHop = slowestHop.alongside(hop);
         meanHop = meanHop.then(hop.times(flow.share));
         bottleneck = bottleneck.alongside(work);
       }
       if (step.relayed()) {
         // The first round passes every hop; the others follow at the pace of the slowest.
-        return meanHop.times(step.repeats() / rounds).then(slowestHop.times(1 - 1 / rounds));
+        return firstRound.times(step.repeats()).then(laterRounds);
       }
       // Data that circles a ring of all ranks meets a slow link only now and then.
       boolean circles = step.repeats() > 1 && step.distance() == 1;
@@ -225,6 +268,16 @@ public final class CostModel {
       return flows;
     }
 
+    /** Returns how many parts of a message are posted one after another. */
+    private double posts(Flow flow, double message) {
+      if (!inOneKernel) {
+        return rounds;
+      }
+      // Channels post at once, but one proxy sends each slot of each channel by itself.
+      double channels = Math.clamp(Math.ceil(message / PROXY_SMALL_BYTES), 1, PROXY_CHANNELS);
+      return flow.level == 0 ? 1 : Math.max(channels, Math.ceil(message / PROXY_SLOT_BYTES));
+    }
+
     private Form form(Phase phase, Step step) {
       boolean aboveAnother = phase.level() > hierarchy.levels().getFirst();
       return step.form() == Form.INPUT && aboveAnother ? Form.PARTIAL : step.form();
@@ -237,7 +290,8 @@ public final class CostModel {
       double bytes = flow.peers * message;
 
       double ranges = Math.max(1, blocks * fraction);
-      double posting = rounds * flow.peers * (link.get(MESSAGE) + ranges * link.get(RANGE));
+      double posting =
+          posts(flow, message) * flow.peers * (link.get(MESSAGE) + ranges * link.get(RANGE));
       double moving = bytes * link.get(BETA) / (link.linkPerPair() ? Math.max(1, flow.peers) : 1);
       double reducing =
           step.form() == Form.RESULT

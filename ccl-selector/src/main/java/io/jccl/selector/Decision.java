@@ -90,6 +90,9 @@ public final class Decision implements Explanation {
             hierarchy.nodeCount(),
             hierarchy.nodeCount() == 1 ? "" : "s",
             priced() == bytes ? "" : ", priced at " + priced() + " where its size range starts"));
+    if (model.isOnDevice()) {
+      lines.add(format("launch %.3g us", model.launchSeconds() * 1e6));
+    }
     for (int level : hierarchy.levels()) {
       LinkCosts link = model.level(level);
       lines.add(

@@ -10,6 +10,9 @@ public final class LinkCosts {
 
   private static final int K = 1024;
 
+  /** From a launch to the kernel's first step: the base latency in NCCL's own model. */
+  static final double LAUNCH_SECONDS = 6.6e-6;
+
   private final double[] values;
   private final boolean linkPerPair;
 
@@ -56,10 +59,34 @@ public final class LinkCosts {
         costs = costs.with(Parameter.BETA, perByte);
       }
     }
+    if (level.linkPerPair()) {
+      costs = costs.with(Parameter.CONTENTION, 0);
+    }
     // A GPU reduces at its own pace, whichever link brought the data.
     return onDevice
         ? costs.with(Parameter.GAMMA, row(LinkClass.PCIE)[Parameter.GAMMA.ordinal()])
         : costs;
+  }
+
+  /**
+   * Returns these costs between two kernels, whose long messages need a fence at either end. That
+   * is what NCCL's model charges a hop for its fenced protocol, beyond its unfenced one.
+   */
+  LinkCosts withFences(LinkClass link) {
+    return with(Parameter.EAGER_LIMIT, 64 * K)
+        .with(Parameter.RENDEZVOUS, link == LinkClass.PCIE ? 4.7e-6 : 2.8e-6);
+  }
+
+  /**
+   * Returns these costs between two GPUs, each of which fences and signals its host across PCIe.
+   * NCCL's model gives such a hop 14 us, of which InfiniBand itself takes 2.
+   */
+  LinkCosts behindProxy() {
+    return plus(Parameter.ALPHA, 12e-6);
+  }
+
+  LinkCosts plus(Parameter parameter, double more) {
+    return with(parameter, get(parameter) + more);
   }
 
   public double get(Parameter parameter) {

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
@@ -19,6 +20,8 @@ public final class Profile {
 
   /** Stands for level 0 in device calls, whose links are not those of the host. */
   static final int GPU = -1;
+
+  private static final String LAUNCH = prefix(GPU) + "launch_us";
 
   /** By key, in the key's unit. */
   private final SortedMap<String, Double> entries;
@@ -38,6 +41,7 @@ public final class Profile {
   /** Returns every key, in the order of a written profile, with what it means. */
   static Map<String, String> keys() {
     Map<String, String> keys = new LinkedHashMap<>();
+    keys.put(LAUNCH, "time from a kernel's launch to its first step");
     for (int level = GPU; level < Hierarchy.LEVELS; level++) {
       for (Parameter parameter : Parameter.values()) {
         keys.put(key(level, parameter), parameter.meaning());
@@ -79,6 +83,10 @@ public final class Profile {
   /** Returns the values by key, for ranks to compare. */
   public Map<String, Double> entries() {
     return Collections.unmodifiableMap(entries);
+  }
+
+  Optional<Double> launchSeconds() {
+    return Optional.ofNullable(entries.get(LAUNCH)).map(micros -> micros * 1e-6);
   }
 
   LinkCosts applyTo(int level, LinkCosts defaults) {

@@ -33,9 +33,23 @@ final class Simulation {
     List<Schedule> schedules =
         IntStream.range(0, size).mapToObj(rank -> plan.schedule(rank, 0, true)).toList();
     long count = bytes / widths.data() / (Blocks.isPerRank(plan.collective()) ? size : 1);
-    var workload =
-        new Workload(count, model.chunkLimit(plan, widths), widths::onWire, widths.accumulator());
-    return OptionalDouble.of(Simulator.seconds(schedules, machine(model), workload));
+    long chunk = model.chunkLimit(plan, widths);
+    var all = new Workload(count, chunk, widths::onWire, widths.accumulator());
+    if (!model.isInOneKernel()) {
+      return OptionalDouble.of(
+          model.launchSeconds() + Simulator.seconds(schedules, machine(model, 1), all));
+    }
+    // The simulator takes rounds in turn. A kernel overlaps them, so only the first pays for more
+    // than its bytes.
+    long rounds = (long) model.rounds(plan, widths, bytes);
+    var first = new Workload(count / rounds, chunk, widths::onWire, widths.accumulator());
+    double seconds = Simulator.seconds(schedules, machine(model, 1), first);
+    if (rounds > 1) {
+      seconds +=
+          Simulator.seconds(schedules, machine(model, 0), all)
+              - Simulator.seconds(schedules, machine(model, 0), first);
+    }
+    return OptionalDouble.of(model.launchSeconds() + seconds);
   }
 
   /** Judges by the last rank, since a root or a leader may have far more to do than most. */
@@ -50,22 +64,24 @@ final class Simulation {
         && rounds * (operations + places / 20) < MOST_OPERATIONS_RUN;
   }
 
-  private static Machine machine(CostModel model) {
+  private static Machine machine(CostModel model, int latencies) {
     return new Machine(
         model.hierarchy(),
-        IntStream.range(0, Hierarchy.LEVELS).mapToObj(level -> links(model, level)).toList(),
+        IntStream.range(0, Hierarchy.LEVELS)
+            .mapToObj(level -> links(model, level, latencies))
+            .toList(),
         model.level(model.hierarchy().levels().getFirst()).get(Parameter.GAMMA),
         model.isOnDevice() ? Machine.OFFLOADED : model.ranksPerCore());
   }
 
-  private static Links links(CostModel model, int level) {
+  private static Links links(CostModel model, int level, int latencies) {
     LinkCosts link = model.level(level);
     return new Links(
-        model.latency(link, 0),
+        latencies * model.latency(link, 0),
         link.get(Parameter.EAGER_LIMIT),
-        link.get(Parameter.RENDEZVOUS),
-        link.get(Parameter.MESSAGE),
-        link.get(Parameter.RANGE),
+        latencies * link.get(Parameter.RENDEZVOUS),
+        latencies * link.get(Parameter.MESSAGE),
+        latencies * link.get(Parameter.RANGE),
         link.get(Parameter.BETA),
         link.linkPerPair(),
         link.get(Parameter.SHARED_BETA),

@@ -11,6 +11,7 @@ import io.jccl.Collective;
 import io.jccl.algorithms.plan.Plan;
 import io.jccl.algorithms.plan.Plans;
 import io.jccl.spi.BuiltInType;
+import io.jccl.topology.Topology;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -59,6 +60,38 @@ class CostModelTest {
   void aGpuReducesWhatCameOverTheNetworkAsFastAsTheRest() {
     CostModel model = Clusters.NVSWITCH.model(2, 8);
     assertThat(model.level(1).get(Parameter.GAMMA)).isEqualTo(model.level(0).get(Parameter.GAMMA));
+  }
+
+  @Test
+  void aKernelPaysOneLaunchAndNoLatencyForItsFurtherRounds() {
+    Topology node = Clusters.NVSWITCH.topology(1, 8);
+    Profile profile = ProfileReader.parse("version=1\ngpu.launch_us=100\ngpu.rendezvous_us=0", "p");
+    var kernel = new CostModel(node, profile, Clusters.SCRATCH_BYTES, Execution.ONE_KERNEL);
+    var byHost = new CostModel(node, profile, Clusters.SCRATCH_BYTES, Execution.HOST_DRIVEN);
+    Plan mesh = plan(kernel, ALL_REDUCE, "mesh");
+
+    double small = kernel.cost(mesh, FLOATS, 1024).alpha();
+    assertThat(small).isBetween(100e-6, 120e-6);
+    assertThat(kernel.cost(mesh, FLOATS, 1L << 30).alpha()).isEqualTo(small);
+    // Each of the 14 messages is packed and reduced by a launch of its own.
+    assertThat(byHost.cost(mesh, FLOATS, 1024).alpha()).isBetween(2900e-6, 2920e-6);
+    assertThat(byHost.cost(mesh, FLOATS, 1L << 30).alpha()).isGreaterThan(0.1);
+  }
+
+  @Test
+  void linksOfTheirOwnHaveNoContention() {
+    CostModel model = Clusters.GPU_MESH.model(1, 4);
+    assertThat(model.level(0).get(Parameter.CONTENTION)).isZero();
+    assertThat(new Selector(model, Demand.of(ALL_REDUCE, Wish.NONE)).choose(4L << 30).label())
+        .isEqualTo("mesh");
+  }
+
+  @Test
+  void onAnNvSwitchSmallCallsTakeOneShotAndLargeOnesMesh() {
+    var selector = new Selector(Clusters.NVSWITCH.model(1, 8), Demand.of(ALL_REDUCE, Wish.NONE));
+    assertThat(selector.choose(8 << 10).label()).isEqualTo("mesh (one shot)");
+    assertThat(selector.choose(1 << 20).label()).isEqualTo("mesh");
+    assertThat(selector.choose(256 << 20).label()).isEqualTo("mesh");
   }
 
   @Test

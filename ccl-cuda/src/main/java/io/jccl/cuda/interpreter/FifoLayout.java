@@ -4,6 +4,7 @@ import static io.jccl.algorithms.schedule.Stage.SLOTS;
 
 import io.jccl.runtime.device.DeviceGroup;
 import io.jccl.runtime.device.SetupException;
+import io.jccl.selector.CostModel;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -51,7 +52,8 @@ record FifoLayout(int channels, int slotBytes) {
     var layout =
         remote == 0
             ? new FifoLayout(Math.min(blocks, MAX_CHANNELS), 64 << 10)
-            : new FifoLayout(Math.min(blocks, 8), 256 << 10);
+            : new FifoLayout(
+                Math.min(blocks, CostModel.PROXY_CHANNELS), CostModel.PROXY_SLOT_BYTES);
     while (layout.bytes(fifos) > budget) {
       layout =
           layout.slotBytes <= EFFICIENT_SLOT_BYTES && layout.channels > 2
