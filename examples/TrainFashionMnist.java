@@ -2,11 +2,14 @@
 // of its share of a batch, and all take the same step along the average. The upper layer's
 // gradients travel while the lower layer's are computed.
 //
-//   ./jccl run -n 4 --nodes 2 examples/TrainFashionMnist.java [DATA_DIRECTORY]
+//   ./jccl run -n 4 --nodes 2 examples/TrainFashionMnist.java [--device] [DATA_DIRECTORY]
+//
+// With --device the gradients are averaged in the memory of each rank's GPU.
 
 import io.jccl.Buffer;
 import io.jccl.Communicator;
 import io.jccl.DataType;
+import io.jccl.DeviceStream;
 import io.jccl.ReduceOp;
 import io.jccl.train.Gradients;
 
@@ -21,33 +24,68 @@ static final float MOMENTUM = 0.9f;
 static final long SEED = 1;
 
 void main(String[] args) {
-  Path directory = Path.of(args.length > 0 ? args[0] : "/usr/share/datasets/fashion-mnist");
+  var arguments = new ArrayList<>(List.of(args));
+  boolean onDevice = arguments.remove("--device");
+  Path directory =
+      Path.of(arguments.isEmpty() ? "/usr/share/datasets/fashion-mnist" : arguments.getFirst());
   try {
-    run(Images.load(directory, "train", 60_000), Images.load(directory, "t10k", 10_000));
+    run(Images.load(directory, "train", 60_000), Images.load(directory, "t10k", 10_000), onDevice);
   } catch (IOException e) {
     System.err.println(e.getMessage() + " Run: apt install --reinstall dataset-fashion-mnist");
     System.exit(1);
   }
 }
 
-void run(Images training, Images test) {
+void run(Images training, Images test, boolean onDevice) {
   try (Communicator comm = Communicator.connect()) {
     var network = new Network();
     if (comm.rank() == 0) {
       network.randomize(new Random(SEED));
     }
     Gradients.Builder layout = Gradients.builder(comm, DataType.FLOAT32).bucketBytes(4096);
-    network.byLayer(network.gradient).forEach(layout::add);
-    try (Gradients gradients = layout.build()) {
-      gradients.broadcast(network.byLayer(network.weights));
-      train(comm, network, gradients, training);
+    if (onDevice) {
+      trainOnDevice(comm, network, layout, training);
+    } else {
+      network.byLayer(network.gradient).forEach(layout::add);
+      try (Gradients gradients = layout.build()) {
+        gradients.broadcast(network.byLayer(network.weights));
+        train(comm, network, gradients, training, gradients::markReady, () -> {});
+      }
     }
     checkReplicas(comm, network.weights);
     report(comm, "test accuracy %.3f", accuracy(comm, network, test));
   }
 }
 
-void train(Communicator comm, Network network, Gradients gradients, Images images) {
+/** This network computes on the host, so copies stand where a GPU's backward pass would. */
+void trainOnDevice(Communicator comm, Network network, Gradients.Builder layout, Images images) {
+  comm.broadcast(Buffer.of(network.weights), 0);
+  List<Buffer> onHost = network.byLayer(network.gradient);
+  onHost.forEach(layer -> layout.add(layer.count()));
+  try (DeviceStream stream = comm.device().newStream();
+      Gradients gradients = layout.on(stream).build()) {
+    IntConsumer upload =
+        layer -> {
+          stream.copy(onHost.get(layer), gradients.of(layer));
+          gradients.markReady(layer);
+        };
+    Runnable download =
+        () -> {
+          for (int layer = 0; layer < onHost.size(); layer++) {
+            stream.copy(gradients.of(layer), onHost.get(layer));
+          }
+        };
+    train(comm, network, gradients, images, upload, download);
+  }
+}
+
+void train(
+    Communicator comm,
+    Network network,
+    Gradients gradients,
+    Images images,
+    IntConsumer layerIsReady,
+    Runnable fetchAverage) {
   int stepsPerEpoch = images.count() / BATCH;
   int steps = EPOCHS * stepsPerEpoch;
   float[] velocity = new float[network.weights.length];
@@ -66,10 +104,11 @@ void train(Communicator comm, Network network, Gradients gradients, Images image
             start + BATCH * comm.rank() / comm.size(),
             start + BATCH * (comm.rank() + 1) / comm.size());
 
-    gradients.clear();
+    Arrays.fill(network.gradient, 0);
     gradients.start(share.size());
-    float[] loss = {network.backward(images, share, gradients::markReady) / BATCH};
+    float[] loss = {network.backward(images, share, layerIsReady) / BATCH};
     gradients.finish();
+    fetchAverage.run();
 
     float rate = LEARNING_RATE * (steps - step) / steps;
     for (int w = 0; w < velocity.length; w++) {

@@ -96,7 +96,14 @@ final class SweepOptions {
       names = "--buffers",
       paramLabel = "PLACE",
       description = "native, heap, shared or device. Default: native.")
-  String place = "native";
+  @Nullable String place;
+
+  @Option(
+      names = {"-G", "--cudagraph"},
+      paramLabel = "N",
+      description =
+          "Captures the timed calls in a CUDA graph, and launches it N times. Implies --buffers device.")
+  int graphLaunches;
 
   /** Checks the options, for a job of so many ranks. */
   Sweep sweep(int ranks) {
@@ -112,13 +119,19 @@ final class SweepOptions {
     require(
         types.stream().anyMatch(t -> operators.stream().anyMatch(op -> chosen.accepts(t, op))),
         "%s is not defined for -d %s with -o %s.".formatted(operation, type, operator));
-    Place buffers = Names.place(place);
+    require(graphLaunches >= 0, "-G must be at least 0, not %s.".formatted(graphLaunches));
+    Place buffers =
+        place != null ? Names.place(place) : graphLaunches > 0 ? Place.DEVICE : Place.NATIVE;
+    require(
+        graphLaunches == 0 || buffers == Place.DEVICE,
+        "-G is for --buffers device, not %s.".formatted(buffers));
     var effort =
         new Sweep.Effort(
             calls == null ? OptionalInt.empty() : OptionalInt.of(calls),
             warmUpCalls,
             warmUpSeconds,
-            checks);
+            checks,
+            graphLaunches);
     return new Sweep(chosen, sizes(), types, operators, root(ranks), buffers, effort);
   }
 

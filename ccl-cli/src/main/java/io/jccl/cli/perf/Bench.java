@@ -3,8 +3,10 @@ package io.jccl.cli.perf;
 import io.jccl.Buffer;
 import io.jccl.Collectives;
 import io.jccl.Communicator;
+import io.jccl.DeviceGraph;
 import io.jccl.DeviceStream;
 import java.lang.foreign.Arena;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +38,22 @@ record Bench(Communicator comm, Collectives calls, @Nullable DeviceStream stream
       }
     } else if (comm.device().addressOf(from) != comm.device().addressOf(to)) {
       stream.copy(from, to);
+    }
+  }
+
+  /**
+   * Returns the seconds that some launches of a graph of calls take, once all ranks have theirs.
+   */
+  double timeGraph(Runnable calls, int launches) {
+    DeviceStream on = Objects.requireNonNull(stream);
+    try (DeviceGraph graph = on.capture(calls)) {
+      comm.barrier();
+      long start = System.nanoTime();
+      for (int i = 0; i < launches; i++) {
+        graph.launch(on);
+      }
+      on.synchronize();
+      return (System.nanoTime() - start) / 1e9;
     }
   }
 

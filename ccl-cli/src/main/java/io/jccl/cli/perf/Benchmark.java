@@ -77,8 +77,13 @@ public final class Benchmark {
   private Row.Result measure(Call call, Buffer in, Buffer out) {
     bench.write(in, new Reference(call, comm.rank(), 0)::fillInput);
     double estimate = warmUp(call, in, out);
-    int calls = effort.calls().orElse(callsLasting(TIMED_SECONDS, estimate, FEWEST_TIMED_CALLS));
-    double[] seconds = {secondsPerCall(call, in, out, calls)};
+    double duration = effort.graphLaunches() > 0 ? 0 : TIMED_SECONDS;
+    int calls = effort.calls().orElse(callsLasting(duration, estimate, FEWEST_TIMED_CALLS));
+    double[] seconds = {
+      effort.graphLaunches() > 0
+          ? secondsPerReplay(call, in, out, calls)
+          : secondsPerCall(call, in, out, calls)
+    };
     comm.allReduce(Buffer.of(seconds), ReduceOp.AVG);
     return new Row.Result(seconds[0], check(call, in, out));
   }
@@ -117,6 +122,11 @@ public final class Benchmark {
     return (System.nanoTime() - start) / 1e9 / calls;
   }
 
+  private double secondsPerReplay(Call call, Buffer in, Buffer out, int calls) {
+    Runnable all = () -> IntStream.range(0, calls).forEach(_ -> call.issue(bench, in, out));
+    return bench.timeGraph(all, effort.graphLaunches()) / calls / effort.graphLaunches();
+  }
+
   private OptionalLong check(Call call, Buffer in, Buffer out) {
     if (effort.checks() == 0) {
       return OptionalLong.empty();
@@ -126,7 +136,11 @@ public final class Benchmark {
       var reference = new Reference(call, comm.rank(), round);
       bench.write(out, reference::spoil);
       bench.write(in, reference::fillInput);
-      call.issue(bench, in, out);
+      if (effort.graphLaunches() > 0) {
+        bench.timeGraph(() -> call.issue(bench, in, out), 1);
+      } else {
+        call.issue(bench, in, out);
+      }
       wrong[0] += bench.read(out, reference::countWrong);
     }
     comm.allReduce(Buffer.of(wrong), ReduceOp.SUM);

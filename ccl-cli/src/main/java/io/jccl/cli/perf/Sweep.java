@@ -26,8 +26,10 @@ public record Sweep(
    *
    * @param calls the timed ones; empty to choose by the time that a call takes
    * @param checks further calls, whose results are checked
+   * @param graphLaunches how often a graph of the timed calls is launched; 0 to make them eagerly
    */
-  public record Effort(OptionalInt calls, int warmUpCalls, double warmUpSeconds, int checks) {}
+  public record Effort(
+      OptionalInt calls, int warmUpCalls, double warmUpSeconds, int checks, int graphLaunches) {}
 
   /** Returns the calls to measure on one type, in the order of their rows. */
   List<Call> calls(BuiltInType type, int ranks) {
