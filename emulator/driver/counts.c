@@ -22,19 +22,8 @@ static struct Count *find(const char *call) {
 
 void count_call(const char *call) { find(call)->calls++; }
 
-// Writes the lines so far into a buffer, for a test that compares two moments.
-void cuemuCounts(char *text, size_t size) {
-  pthread_mutex_lock(&driver_lock);
-  size_t used = 0;
-  *text = '\0';
-  for (const struct Count *it = counts; it->calls > 0 && used < size; it++) {
-    used += snprintf(text + used, size - used, "cuemu-count %s %lu\n", it->name, it->calls);
-  }
-  pthread_mutex_unlock(&driver_lock);
-}
-
 __attribute__((destructor)) static void print_counts(void) {
-  static char text[MAX_NAMES * 96];
-  cuemuCounts(text, sizeof text);
-  fputs(text, stderr);
+  for (const struct Count *it = counts; it->calls > 0; it++) {
+    fprintf(stderr, "cuemu-count %s %lu\n", it->name, it->calls);
+  }
 }

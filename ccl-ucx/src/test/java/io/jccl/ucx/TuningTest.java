@@ -65,6 +65,15 @@ class TuningTest {
   }
 
   @Test
+  void gpuDirectLeavesUcxNoWayThatCallsTheDriver() {
+    var devices = new Devices(false, "ib0", List.of("mlx5_1:1"));
+    assertThat(Tuning.ofGpu(devices, true, OLD, Map.of()))
+        .containsEntry("TLS", "^sm,cuda_ipc,gdr_copy,tcp,self");
+    assertThat(Tuning.ofGpu(devices, false, OLD, Map.of()))
+        .containsEntry("TLS", "^sm,cuda_ipc,self");
+  }
+
+  @Test
   void onlyActiveRdmaPortsCount(@TempDir Path sysfs) throws IOException {
     Map<String, String> states =
         Map.of("a/ports/1", "1: DOWN\n", "a/ports/2", "4: ACTIVE\n", "b/ports/1", "4: ACTIVE\n");

@@ -29,6 +29,57 @@ class HazardTest extends GpuTest {
   }
 
   @Test
+  void aFreeThatWaitsKeepsOtherThreadsOut() throws Exception {
+    FutureTask<Void> free = new FutureTask<>(device(8)::close, null);
+    FutureTask<Long> other = new FutureTask<>(context::freeBytes);
+    whileHeld(
+        stream,
+        () -> {
+          Thread.ofPlatform().daemon().start(free);
+          assertThatThrownBy(() -> free.get(500, TimeUnit.MILLISECONDS))
+              .isInstanceOf(TimeoutException.class);
+          Thread.ofPlatform().daemon().start(other);
+          assertThatThrownBy(() -> other.get(200, TimeUnit.MILLISECONDS))
+              .isInstanceOf(TimeoutException.class);
+        });
+    assertThat(other.get(60, TimeUnit.SECONDS)).isPositive();
+  }
+
+  @Test
+  void aCaptureForbidsWaitingForItsStreamOrItsEvents() {
+    try (Event event = Event.create(context)) {
+      assertThatThrownBy(() -> Graph.capture(stream, stream::synchronize))
+          .hasMessageContaining("CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED");
+      Runnable query =
+          () -> {
+            stream.record(event);
+            event.isDone();
+          };
+      assertThatThrownBy(() -> Graph.capture(stream, query))
+          .hasMessageContaining("CUDA_ERROR_CAPTURED_EVENT");
+      Runnable swallowed = () -> DriverException.ignoring(stream::synchronize);
+      assertThatThrownBy(() -> Graph.capture(stream, swallowed))
+          .hasMessageContaining("CUDA_ERROR_STREAM_CAPTURE_INVALIDATED");
+    }
+  }
+
+  @Test
+  void aCaptureMustJoinTheStreamsThatItForks() {
+    Stream side = newStream();
+    long word = device(4).address();
+    try (Event event = Event.create(context)) {
+      Runnable fork =
+          () -> {
+            stream.record(event);
+            side.waitFor(event);
+            side.fill(word, (byte) 0, 4);
+          };
+      assertThatThrownBy(() -> Graph.capture(stream, fork))
+          .hasMessageContaining("CUDA_ERROR_STREAM_CAPTURE_UNJOINED");
+    }
+  }
+
+  @Test
   void aCopyFromHostToHostWaitsForItsStream() throws Exception {
     long words = pinned(8).deviceAddress();
     assertBlocksWhileHeld(() -> stream.copy(words + 4, words, 4));

@@ -1,19 +1,16 @@
 package io.jccl.cuda.driver;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static jcuda.driver.CUipcMem_flags.CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS;
-import static jcuda.driver.JCudaDriver.cuIpcCloseMemHandle;
-import static jcuda.driver.JCudaDriver.cuIpcGetMemHandle;
-import static jcuda.driver.JCudaDriver.cuIpcOpenMemHandle;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jccl.cuda.GpuTest;
-import java.lang.invoke.MethodHandles;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HexFormat;
 import java.util.Map;
-import jcuda.driver.CUdeviceptr;
-import jcuda.driver.CUipcMemHandle;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -21,48 +18,41 @@ import org.junit.jupiter.api.io.TempDir;
 class IpcTest extends GpuTest {
   @Test
   void anotherProcessWritesIntoExportedMemory(@TempDir Path folder) throws Exception {
-    long address = device(4 << 20).address();
-    PinnedMemory seen = pinned(4);
-    stream.fill(address, (byte) 1, 4);
-    drain(stream);
-    CUipcMemHandle handle = new CUipcMemHandle();
-    context.call("cuIpcGetMemHandle", () -> cuIpcGetMemHandle(handle, Handles.pointer(address)));
-
-    Map<String, String> environment = Map.of("HANDLE", HexFormat.of().formatHex(bytesOf(handle)));
-    assertThat(Probe.start(folder, "import", environment).said()).isEqualTo("DEVICE\n");
-
-    stream.copy(seen.deviceAddress(), address, 4);
-    drain(stream);
-    assertThat(seen.segment().toArray(JAVA_BYTE)).containsExactly(1, 7, 7, 1);
+    DeviceMemory memory = device(4 << 20);
+    Probe importer = startImporter(folder, memory);
+    importer.process().getOutputStream().close();
+    assertThat(importer.said()).isEqualTo("DEVICE\n");
+    assertThat(stream.readLong(memory.address())).isEqualTo(0x070701);
   }
 
-  /** The other process's part. */
+  @Tag("emulator")
+  @Test
+  void freeingWhatAnotherProcessHasOpenIsAnError(@TempDir Path folder) throws Exception {
+    DeviceMemory memory = device(4 << 20);
+    Probe importer = startImporter(folder, memory);
+    Releases.await(() -> stream.readLong(memory.address()) != 1, Duration.ofSeconds(60));
+    assertThatThrownBy(memory::close).hasMessageContaining("cuMemFree failed");
+    importer.process().getOutputStream().close();
+    assertThat(importer.said()).isEqualTo("DEVICE\n");
+  }
+
+  private Probe startImporter(Path folder, DeviceMemory memory) throws IOException {
+    stream.writeLong(memory.address(), 1);
+    return Probe.start(
+        folder, "import", Map.of("HANDLE", HexFormat.of().formatHex(memory.export())));
+  }
+
+  /** The other process's part. It keeps the memory open until its input ends. */
   static Allocation.Kind fillImported(String hex) {
     try (Context context = Driver.gpus().getFirst().retainContext();
-        Stream stream = Stream.create(context)) {
-      CUipcMemHandle handle = new CUipcMemHandle();
-      System.arraycopy(HexFormat.of().parseHex(hex), 0, bytesOf(handle), 0, hex.length() / 2);
-      CUdeviceptr imported = new CUdeviceptr();
-      context.call(
-          "cuIpcOpenMemHandle",
-          () -> cuIpcOpenMemHandle(imported, handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
-      long address = Handles.valueOf(imported);
-      stream.fill(address + 1, (byte) 7, 2);
+        Stream stream = Stream.create(context);
+        var imported = new ImportedMemory(context, HexFormat.of().parseHex(hex))) {
+      stream.fill(imported.address() + 1, (byte) 7, 2);
       stream.synchronize();
-      Allocation.Kind kind = Allocation.at(context, address).orElseThrow().kind();
-      context.call("cuIpcCloseMemHandle", () -> cuIpcCloseMemHandle(imported));
-      return kind;
-    }
-  }
-
-  private static byte[] bytesOf(CUipcMemHandle handle) {
-    try {
-      return (byte[])
-          MethodHandles.privateLookupIn(CUipcMemHandle.class, MethodHandles.lookup())
-              .findVarHandle(CUipcMemHandle.class, "reserved", byte[].class)
-              .get(handle);
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError("JCuda has changed.", e);
+      System.in.readAllBytes();
+      return Allocation.at(context, imported.address()).orElseThrow().kind();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 }

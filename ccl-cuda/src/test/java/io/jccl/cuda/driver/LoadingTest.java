@@ -69,6 +69,12 @@ class LoadingTest {
 
   @Test
   @Tag("gpu")
+  void loadingSetsNoSystemProperty() throws Exception {
+    assertThat(probe("properties", Map.of())).isEqualTo("[]\n");
+  }
+
+  @Test
+  @Tag("gpu")
   void hidingEveryGpuIsNamed() throws Exception {
     assertThat(probe("describe", Map.of("CUDA_VISIBLE_DEVICES", "")))
         .contains("cuInit failed with CUDA_ERROR_NO_DEVICE", "CUDA_VISIBLE_DEVICES=''");

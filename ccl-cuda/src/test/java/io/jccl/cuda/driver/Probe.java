@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.concurrent.TimeUnit;
 
 /** A process of its own, for what a process decides only once. */
@@ -55,10 +56,28 @@ record Probe(Process process, Path output) {
     }
   }
 
+  @SuppressWarnings("serial")
+  private static List<Object> propertiesSetByLoading() {
+    List<Object> keys = new ArrayList<>();
+    var watched =
+        new Properties(System.getProperties()) {
+          @Override
+          public synchronized Object put(Object key, Object value) {
+            keys.add(key);
+            return super.put(key, value);
+          }
+        };
+    System.setProperties(watched);
+    Driver.describe();
+    return keys;
+  }
+
   @SuppressWarnings("restricted")
   private static Object perform(String task) {
     return switch (task) {
       case "describe" -> Driver.describe();
+      case "properties" -> propertiesSetByLoading();
+      case "kernel" -> ConcurrencyTest.launch();
       case "cublas" -> Cublas.describe();
       case "list" -> Driver.gpus().stream().map(Gpu::pciBusId).toList();
       case "peers" -> Driver.gpus().getFirst().canAccess(Driver.gpus().getLast());

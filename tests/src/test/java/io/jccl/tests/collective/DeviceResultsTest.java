@@ -29,22 +29,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("gpu")
 class DeviceResultsTest {
   @ParameterizedTest
-  @CsvSource({
-    "kernel, 1",
-    "kernel, 2",
-    "kernel, 2+1",
-    "direct, 1",
-    "direct, 2",
-    "staged, 1",
-    "staged, 1+1"
-  })
+  @CsvSource({"kernel, 2", "direct, 1", "direct, 2", "staged, 1", "staged, 1+1"})
   void processesGetTheHostsResults(String mode, String nodes) throws IOException {
     check(new ProcessJob(nodes), mode);
   }
 
   @Tag("full")
   @ParameterizedTest
-  @CsvSource({"direct, 2+2", "staged, 3"})
+  @CsvSource({"kernel, 1", "kernel, 2+1", "direct, 2+2", "staged, 3"})
   void soDoMoreOfThem(String mode, String nodes) throws IOException {
     check(new ProcessJob(nodes), mode);
   }
@@ -79,7 +71,7 @@ class DeviceResultsTest {
   private static void check(ProcessJob job, String mode) throws IOException {
     job.environment("JCCL_CUDA_MODE", mode).environment("JCCL_BUFFSIZE", 1);
     assertThat(job.run(0, Rank.class)).isNotEmpty().containsOnly("right");
-    assertThat(job.errors()).doesNotContain("UCX");
+    assertThat(job.errors()).doesNotContain("UCX", "cuda emulator");
   }
 
   private static void perform(List<Trial> trials, Communicator comm) {

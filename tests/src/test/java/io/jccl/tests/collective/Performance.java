@@ -5,6 +5,7 @@ import io.jccl.Buffer;
 import io.jccl.Collective;
 import io.jccl.Collectives;
 import io.jccl.Communicator;
+import io.jccl.DeviceGraph;
 import io.jccl.DeviceStream;
 import io.jccl.Request;
 import io.jccl.runtime.call.Verb;
@@ -63,12 +64,25 @@ final class Performance {
 
   /** Performs a trial in device memory, and perhaps on the stream. */
   static void of(Trial trial, Communicator comm, DeviceStream stream) {
-    var performance = new Performance(comm, stream, trial);
+    perform(new Performance(comm, stream, trial), false);
+  }
+
+  /** Performs a trial by capturing its call on the stream, and launching the graph. */
+  static void replaying(Trial trial, Communicator comm, DeviceStream stream) {
+    perform(new Performance(comm, stream, trial), true);
+  }
+
+  private static void perform(Performance performance, boolean replays) {
+    Trial trial = performance.trial;
     try (Slab in = performance.in;
         Slab out = performance.out) {
       performance.fill();
       performance.expect();
-      performance.call();
+      if (replays) {
+        performance.replay();
+      } else {
+        performance.call();
+      }
       in.verify(trial);
       out.verify(trial);
     }
@@ -125,7 +139,16 @@ final class Performance {
     // A barrier has no buffer, so only a stream makes it a device call; all ranks must agree.
     Collectives base = stream != null && trial.seed() % 3 != 0 ? comm.on(stream) : comm;
     Collectives view = base.with(trial.options());
-    Collectives calls = trial.asynchronous() ? awaiting(view.async()) : view;
+    call(trial.asynchronous() ? awaiting(view.async()) : view);
+  }
+
+  private void replay() {
+    try (DeviceGraph graph = stream.capture(() -> call(comm.on(stream).with(trial.options())))) {
+      graph.launch(stream);
+    }
+  }
+
+  private void call(Collectives calls) {
     Buffer from = gathers() ? in.block(inBlock) : in.buffer();
     Buffer to = scatters() ? out.block(outBlock) : out.buffer();
     int root = trial.root();

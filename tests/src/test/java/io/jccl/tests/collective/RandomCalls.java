@@ -1,6 +1,7 @@
 package io.jccl.tests.collective;
 
 import io.jccl.Communicator;
+import io.jccl.DeviceStream;
 import io.jccl.runtime.call.Verb;
 import java.util.Random;
 
@@ -12,5 +13,16 @@ public final class RandomCalls {
   public static void next(Communicator comm, Random random) {
     Verb verb = Trial.VERBS.get(random.nextInt(Trial.VERBS.size()));
     Performance.of(Trial.random(verb, comm.size(), Trial.DEFAULTS, random), comm);
+  }
+
+  /** Likewise on the GPU, which has been set up; one call in three is replayed from a graph. */
+  public static void next(Communicator comm, DeviceStream stream, Random random) {
+    Verb verb = Trial.VERBS.get(random.nextInt(Trial.VERBS.size()));
+    Trial trial = Trial.random(verb, comm.size(), Trial.DEFAULTS, random);
+    if (random.nextInt(3) == 0) {
+      Performance.replaying(trial, comm, stream);
+    } else {
+      Performance.of(trial, comm, stream);
+    }
   }
 }

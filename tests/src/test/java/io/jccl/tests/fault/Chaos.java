@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
 
 /**
  * Runs seeded trials on four processes, two on each of two {@link Hosts}, and harms one of them in
- * each. Arguments: the first seed, and the number of trials.
+ * each. Arguments: the first seed, the number of trials, and "host" or "device".
  */
 final class Chaos {
   private static final int RANKS = 4;
@@ -94,7 +94,7 @@ final class Chaos {
     var chaos = new Chaos();
     int first = Integer.parseInt(args[0]);
     for (int seed = first; seed < first + Integer.parseInt(args[1]); seed++) {
-      Order order = orderOf(seed);
+      Order order = orderOf(seed, args[2].equals("device"));
       try {
         chaos.run(order);
       } catch (AssertionError e) {
@@ -104,12 +104,12 @@ final class Chaos {
     chaos.conclude();
   }
 
-  private static Order orderOf(int seed) {
+  private static Order orderOf(int seed, boolean onDevice) {
     var random = new Random(seed * 7919L);
     Fault fault = Fault.ofSeed(seed);
     String layout = LAYOUTS[random.nextInt(LAYOUTS.length - (fault == Fault.CUT ? 1 : 0))];
     String network = random.nextBoolean() ? "tcp" : "ucx";
-    return new Order(seed, layout, network, fault, random.nextInt(layout.length()));
+    return new Order(seed, layout, network, fault, random.nextInt(layout.length()), onDevice);
   }
 
   private void run(Order order) throws Exception {

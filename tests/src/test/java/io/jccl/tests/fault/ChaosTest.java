@@ -14,21 +14,38 @@ import org.junit.jupiter.api.Timeout;
 class ChaosTest {
   @Test
   void aFewTrialsOfEachKind() throws Exception {
-    run(0, 7);
+    run(0, 7, "host");
   }
 
   @Test
   @Tag("full")
   @Timeout(value = 30, unit = TimeUnit.MINUTES)
   void threeHundredTrials() throws Exception {
-    run(100, 300);
+    run(100, 300, "host");
   }
 
-  private static void run(int seed, int trials) throws Exception {
+  @Test
+  @Tag("gpu")
+  @Tag("emulator")
+  void aFewOnTheDevice() throws Exception {
+    run(0, 7, "device");
+  }
+
+  @Test
+  @Tag("gpu")
+  @Tag("emulator")
+  @Tag("full")
+  @Timeout(value = 30, unit = TimeUnit.MINUTES)
+  void aHundredAndTwentyOnTheDevice() throws Exception {
+    run(100, 120, "device");
+  }
+
+  private static void run(int seed, int trials, String place) throws Exception {
     NeedsUcx.check();
-    List<String> chaos = ProcessJob.java(Chaos.class, "" + seed, "" + trials);
-    List<String> lines =
-        Hosts.script(2, "\"$@\"; exit", chaos).within(120 + 5 * trials).run().lines();
+    List<String> chaos = ProcessJob.java(Chaos.class, "" + seed, "" + trials, place);
+    var outcome = Hosts.script(2, "\"$@\"; exit", chaos).within(120 + 8 * trials).run();
+    List<String> lines = outcome.lines();
+    assertThat(outcome.err()).doesNotContain("cuda emulator");
     lines.forEach(IO::println);
     assertThat(lines.getFirst()).contains("KILL", "MISMATCH", "PAUSE", "STOP", "CUT");
   }

@@ -3,6 +3,8 @@ package io.jccl.tests.fault;
 import io.jccl.Buffer;
 import io.jccl.Communicator;
 import io.jccl.Config;
+import io.jccl.DataType;
+import io.jccl.DeviceStream;
 import io.jccl.JcclException;
 import io.jccl.ReduceOp;
 import io.jccl.tests.collective.RandomCalls;
@@ -22,7 +24,8 @@ final class ChaosWorker {
    *
    * @param layout a letter for each rank's node
    */
-  record Order(int seed, String layout, String network, Chaos.Fault fault, int victim) {
+  record Order(
+      int seed, String layout, String network, Chaos.Fault fault, int victim, boolean onDevice) {
     static Order parse(String line) {
       String[] words = line.split(" ");
       return new Order(
@@ -30,12 +33,13 @@ final class ChaosWorker {
           words[1],
           words[2],
           Chaos.Fault.valueOf(words[3]),
-          Integer.parseInt(words[4]));
+          Integer.parseInt(words[4]),
+          Boolean.parseBoolean(words[5]));
     }
 
     @Override
     public String toString() {
-      return "%d %s %s %s %d".formatted(seed, layout, network, fault, victim);
+      return "%d %s %s %s %d %b".formatted(seed, layout, network, fault, victim, onDevice);
     }
   }
 
@@ -55,25 +59,31 @@ final class ChaosWorker {
             .size(order.layout.length())
             .nodeId(order.layout.substring(rank, rank + 1))
             .network(order.network)
+            .cudaMode("kernel")
+            .gpuDirect(order.seed % 4 == 0 ? "force" : "auto")
+            .bufferMegabytes(order.onDevice ? 2 : 200)
             .rendezvous("/run/trial" + order.seed)
             .livenessTimeout(Duration.ofMillis(order.fault.silences() ? 1500 : 60_000))
             .build();
     String outcome;
     try (Communicator comm = Communicator.connect(config)) {
+      DeviceStream stream = order.onDevice ? comm.device().newStream() : null;
       try {
-        work(comm, order);
+        work(comm, stream, order);
         outcome = "done";
       } catch (JcclException e) {
         outcome = System.nanoTime() + " " + e;
+        drain(stream);
         if (order.fault == Chaos.Fault.KILL) {
-          recover(comm, order);
+          recover(comm, stream, order);
         }
       }
     }
     IO.println(outcome);
   }
 
-  private static void work(Communicator comm, Order order) throws IOException {
+  private static void work(Communicator comm, DeviceStream stream, Order order) throws IOException {
+    setUp(comm, stream);
     var random = new Random(order.seed);
     int oddCall = 3 + random.nextInt(20);
     int[] stop = {0};
@@ -82,9 +92,9 @@ final class ChaosWorker {
         IO.println("running");
       }
       if (call == oddCall && order.fault == Chaos.Fault.MISMATCH && comm.rank() == order.victim) {
-        misbehave(comm, random);
+        misbehave(comm, stream, random);
       }
-      RandomCalls.next(comm, random);
+      next(comm, stream, random);
       comm.sendReceive(
           Buffer.of(new byte[random.nextInt(40_000)]),
           (comm.rank() + 1) % comm.size(),
@@ -95,8 +105,11 @@ final class ChaosWorker {
     }
   }
 
-  private static void misbehave(Communicator comm, Random random) {
-    Buffer data = Buffer.of(new short[54_321]);
+  private static void misbehave(Communicator comm, DeviceStream stream, Random random) {
+    Buffer data =
+        stream == null
+            ? Buffer.of(new short[54_321])
+            : comm.device().allocate(DataType.INT16, 54_321);
     try {
       switch (random.nextInt(3)) {
         case 0 -> comm.allReduce(data, ReduceOp.MIN);
@@ -109,12 +122,39 @@ final class ChaosWorker {
     comm.barrier();
   }
 
-  private static void recover(Communicator comm, Order order) {
+  private static void recover(Communicator comm, DeviceStream stream, Order order) {
     try (Communicator rest = comm.shrink()) {
       if (rest.size() != comm.size() - 1 || comm.translate(order.victim, rest).isPresent()) {
         throw new AssertionError("The survivors are wrong: " + rest);
       }
-      RandomCalls.next(rest, new Random(order.seed));
+      setUp(rest, stream);
+      next(rest, stream, new Random(order.seed));
+    }
+  }
+
+  /** The stream is null in a trial on the host. */
+  private static void next(Communicator comm, DeviceStream stream, Random random) {
+    if (stream == null) {
+      RandomCalls.next(comm, random);
+    } else {
+      RandomCalls.next(comm, stream, random);
+    }
+  }
+
+  private static void setUp(Communicator comm, DeviceStream stream) {
+    if (stream != null) {
+      comm.on(stream).barrier();
+    }
+  }
+
+  /** A stream that stays blocked shows as a rank that never reports. */
+  private static void drain(DeviceStream stream) {
+    try {
+      if (stream != null) {
+        stream.synchronize();
+      }
+    } catch (JcclException _) {
+      // It reports the failure too, but only after the stream has passed every call.
     }
   }
 

@@ -42,6 +42,14 @@ public final class ProcessJob {
     return this;
   }
 
+  /** Sets environment variables, given as in "A=1 B=2". */
+  public ProcessJob settings(String assignments) {
+    for (String assignment : assignments.split(" ")) {
+      environment(assignment.split("=")[0], assignment.split("=")[1]);
+    }
+    return this;
+  }
+
   /** Gives only one rank an environment variable. */
   public ProcessJob environment(int rank, String name, String value) {
     String script = "[ $JCCL_RANK != %d ] || export %s=%s; exec \"$@\"";

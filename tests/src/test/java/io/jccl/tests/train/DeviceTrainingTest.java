@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class DeviceTrainingTest {
   /** Only between processes does a staged call return ahead of its stream. */
   @ParameterizedTest
-  @ValueSource(strings = {"direct", "staged"})
+  @ValueSource(strings = {"kernel", "direct", "staged"})
   void processesTrainAndRoute(String mode) throws IOException {
     ProcessJob job =
         new ProcessJob("2+1").environment("JCCL_CUDA_MODE", mode).environment("JCCL_BUFFSIZE", 1);

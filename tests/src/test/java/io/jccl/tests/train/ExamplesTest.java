@@ -9,8 +9,10 @@ import io.jccl.tests.transport.NeedsUcx;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** The examples of training, as their users run them. */
 class ExamplesTest {
@@ -26,6 +28,17 @@ class ExamplesTest {
   @Tag("full")
   void fashionMnistTrainsOnTwoHostsOverTcp() throws Exception {
     trainOnTwoHosts("tcp");
+  }
+
+  @Test
+  @Tag("gpu")
+  @Tag("full")
+  @Timeout(value = 11, unit = TimeUnit.MINUTES)
+  void fashionMnistTrainsWithItsGradientsOnGpus() throws Exception {
+    Command job =
+        Command.jccl("run", "-n", 4, "--nodes", 2, "examples/TrainFashionMnist.java", "--device");
+    job.environment("JCCL_CUDA_MODE", "kernel").environment("CUEMU_DEVICES", 4).within(600);
+    assertThat(job.run().lines().getLast()).matches("test accuracy 0\\.8[4-9]\\d");
   }
 
   @Test
