@@ -130,6 +130,7 @@
           <forkedProcessTimeoutInSeconds>2400</forkedProcessTimeoutInSeconds>
           <environmentVariables>
             <UCX_NET_DEVICES>lo</UCX_NET_DEVICES>
+            <CUDA_DEVICE_MAX_CONNECTIONS>32</CUDA_DEVICE_MAX_CONNECTIONS>
           </environmentVariables>
           <properties>
             <configurationParameters>

@@ -78,7 +78,8 @@ DEVICE bool openReceive(Channel& channel, const MessageRecord& record, Message& 
     storeRelaxed(addressOf(channel.args.state->failed), 1);
     return false;
   }
-  if (!(opened.slot & HOLDS_PACKETS)) fence();
+  // Reading the header again acquires as a fence would, without waiting for this thread's stores.
+  if (!(opened.slot & HOLDS_PACKETS)) loadAcquire(header);
   return true;
 }
 

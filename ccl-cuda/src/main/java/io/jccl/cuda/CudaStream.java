@@ -3,7 +3,6 @@ package io.jccl.cuda;
 import io.jccl.Buffer;
 import io.jccl.DeviceEvent;
 import io.jccl.DeviceGraph;
-import io.jccl.JcclException;
 import io.jccl.Request;
 import io.jccl.cuda.driver.DriverException;
 import io.jccl.cuda.driver.Event;
@@ -113,9 +112,6 @@ final class CudaStream implements CallerStream {
 
   @Override
   public void synchronize() {
-    if (stream.isCapturing()) {
-      throw new JcclException("The stream is being captured, and cannot be waited for.");
-    }
     List<Request> pending = List.copyOf(calls.last.values());
     calls.last.values().removeAll(pending);
     // A call's own failure says more than the driver's, and ends in bounded time.

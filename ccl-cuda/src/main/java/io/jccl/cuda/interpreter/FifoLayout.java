@@ -2,7 +2,6 @@ package io.jccl.cuda.interpreter;
 
 import static io.jccl.algorithms.schedule.Stage.SLOTS;
 
-import io.jccl.runtime.device.DeviceGroup;
 import io.jccl.runtime.device.SetupException;
 import io.jccl.selector.CostModel;
 import java.util.HashMap;
@@ -36,30 +35,34 @@ record FifoLayout(int channels, int slotBytes) {
   /**
    * Returns the largest layout that fits into so many bytes on every rank.
    *
+   * @param nodes each rank's
    * @param blocks how many thread blocks can be resident
    */
-  static FifoLayout of(DeviceGroup group, long budget, int blocks) {
-    if (group.size() > MAX_RANKS) {
+  static FifoLayout of(int[] nodes, long budget, int blocks) {
+    if (nodes.length > MAX_RANKS) {
       throw new SetupException("it serves at most " + MAX_RANKS + " ranks.");
     }
     Map<Integer, Integer> nodeSizes = new HashMap<>();
-    for (int rank = 0; rank < group.size(); rank++) {
-      nodeSizes.merge(group.nodeOf(rank), 1, Integer::sum);
+    for (int rank = 0; rank < nodes.length; rank++) {
+      nodeSizes.merge(nodes[rank], 1, Integer::sum);
     }
-    int remote = group.size() - nodeSizes.values().stream().min(Integer::compare).orElseThrow();
+    int remote = nodes.length - nodeSizes.values().stream().min(Integer::compare).orElseThrow();
     // A remote peer needs slots in both directions. A proxy does better with few, long messages.
-    long fifos = group.size() - 1L + remote;
+    long fifos = nodes.length - 1L + remote;
     var layout =
         remote == 0
             ? new FifoLayout(Math.min(blocks, MAX_CHANNELS), 64 << 10)
             : new FifoLayout(
                 Math.min(blocks, CostModel.PROXY_CHANNELS), CostModel.PROXY_SLOT_BYTES);
+    // A message may hold two blocks for each rank, and each takes a pack at least.
+    int leastSlotBytes = Math.max(16, 2 * nodes.length) * LARGEST_PACK_BYTES;
     while (layout.bytes(fifos) > budget) {
-      layout =
-          layout.slotBytes <= EFFICIENT_SLOT_BYTES && layout.channels > 2
-              ? new FifoLayout(layout.channels / 2, layout.slotBytes)
-              : new FifoLayout(layout.channels, layout.slotBytes / 2);
-      if (layout.slotBytes < Math.max(16, 2 * group.size()) * LARGEST_PACK_BYTES) {
+      boolean slotsCanShrink = layout.slotBytes / 2 >= leastSlotBytes;
+      if (slotsCanShrink && (layout.slotBytes > EFFICIENT_SLOT_BYTES || layout.channels <= 2)) {
+        layout = new FifoLayout(layout.channels, layout.slotBytes / 2);
+      } else if (layout.channels > 1) {
+        layout = new FifoLayout(layout.channels / 2, layout.slotBytes);
+      } else {
         throw new SetupException("JCCL_BUFFSIZE is too small for the slots of so many ranks.");
       }
     }

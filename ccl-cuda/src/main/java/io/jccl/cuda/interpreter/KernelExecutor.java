@@ -29,6 +29,7 @@ import io.jccl.runtime.route.Route;
 import io.jccl.selector.CostModel;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -105,7 +106,10 @@ public final class KernelExecutor implements DeviceExecutor {
             status.deviceAddress(),
             group.size());
     interpreter.warmUp(ownStream);
-    Proxy started = fifos.remote == null ? null : new Proxy(context, host, fifos.remote);
+    Proxy started =
+        fifos.remote == null
+            ? null
+            : new Proxy(context, host, fifos.remote, group.neighboursOf(rank).size() + 1);
     this.proxy = started;
     this.tables =
         new Tables(
@@ -122,7 +126,8 @@ public final class KernelExecutor implements DeviceExecutor {
   /** Does {@link Accelerator#kernel}. */
   public static KernelExecutor open(
       Context context, Host host, DeviceGroup group, int blocks, boolean sharesContext) {
-    var layout = FifoLayout.of(group, CostModel.deviceBytes(host.bufferBytes()), blocks);
+    int[] nodes = IntStream.range(0, group.size()).map(group::nodeOf).toArray();
+    var layout = FifoLayout.of(nodes, CostModel.deviceBytes(host.bufferBytes()), blocks);
     var resources = new Resources();
     var made = new AtomicReference<@Nullable KernelExecutor>();
     try {
@@ -193,8 +198,9 @@ public final class KernelExecutor implements DeviceExecutor {
 
   @Override
   public void finish() {
-    // Nobody tells us on which streams graphs are launched.
-    if (monitor.hasCaptures()) {
+    // Nobody tells us on which streams graphs are launched. But in a shared context, the work of
+    // another rank may be waiting to hear of this close.
+    if (monitor.hasCaptures() && !sharesContext) {
       DriverException.ignoring(context::synchronize);
     }
     peerMemory.closeImports(order.lastEager()::synchronize);

@@ -21,6 +21,10 @@ import java.util.concurrent.locks.LockSupport;
  * call of the driver either.
  */
 final class Proxy {
+  /** A kernel may start long after its launch, and a sleeping proxy would hold it up. */
+  private static final long AWAKE_NANOS = 1_000_000_000;
+
+  private final long awakeNanos;
   private final ProxyFifos fifos;
   private final Supervisor supervisor;
   private final Waiter waiter;
@@ -31,7 +35,10 @@ final class Proxy {
   private volatile boolean expectsWork;
   private volatile boolean stopped;
 
-  Proxy(Context context, Host host, ProxyFifos fifos) {
+  Proxy(Context context, Host host, ProxyFifos fifos, int ranksOnNode) {
+    // A rank's caller and its progress thread come first.
+    boolean hasCore = Runtime.getRuntime().availableProcessors() >= 3 * ranksOnNode;
+    this.awakeNanos = hasCore ? AWAKE_NANOS : 0;
     this.fifos = fifos;
     this.supervisor = host.supervisor();
     this.waiter = host.waiter().forAnotherThread();
@@ -63,10 +70,14 @@ final class Proxy {
     // UCX wants the context of the memory that it is given.
     try (Context.Scope _ = context.enter()) {
       Driver.ignoreCaptures();
+      long lastWork = System.nanoTime();
       while (!stopped && !supervisor.hasFailed()) {
         if (advance() || expectsWork) {
           expectsWork = false;
+          lastWork = System.nanoTime();
           waiter.reset();
+        } else if (System.nanoTime() - lastWork < awakeNanos) {
+          Thread.onSpinWait();
         } else {
           waiter.idle(Waiter.NOBODY);
         }

@@ -13,6 +13,7 @@ import io.jccl.topology.Hardware;
 import io.jccl.topology.NvLinks;
 import io.jccl.topology.Site;
 import io.jccl.topology.Topology;
+import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Readies all ranks for device calls together: they find each other's GPUs and agree on a mode. */
 public final class DeviceSetup {
   private static final String FAILURE = "Device calls cannot be set up";
+  private static final String QUEUES = "CUDA_DEVICE_MAX_CONNECTIONS";
 
   private final Wiring wiring;
   private final Exchange exchange;
@@ -111,6 +113,13 @@ public final class DeviceSetup {
                 .formatted(users, rank, info.gpu().multiprocessors()));
       }
       blocks = Math.min(blocks, info.gpu().multiprocessors() / users);
+    }
+    if (own().usersInProcess() > 1 && System.getenv(QUEUES) == null) {
+      System.getLogger("io.jccl")
+          .log(
+              Level.WARNING,
+              "Threads that share a GPU in the CUDA mode kernel can block each other in one hardware"
+                  + " queue. Start the process with %s=32.".formatted(QUEUES));
     }
     return gpu.get().kernel(host, group, blocks, own().usersInProcess() > 1);
   }

@@ -131,6 +131,7 @@ class KernelResultsTest {
     "2+1, CUEMU_ONE_QUEUE=1 CUEMU_QUEUE_DEPTH=8 CUEMU_SYNC_ALLOC=1",
     "2, CUEMU_BLOCK_THREADS=512 JCCL_BUFFSIZE=8",
     "4, CUEMU_BLOCK_THREADS=3",
+    "1+1, JDK_JAVA_OPTIONS=-XX:ActiveProcessorCount=3",
     "2+1, CUEMU_FAIL=cuIpcGetMemHandle:CUDA_ERROR_NOT_SUPPORTED",
   })
   void noTraitOfTheGpuChangesTheResults(String nodes, String settings) throws IOException {

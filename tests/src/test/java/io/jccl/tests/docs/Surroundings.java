@@ -2,6 +2,7 @@ package io.jccl.tests.docs;
 
 import io.jccl.Buffer;
 import io.jccl.Communicator;
+import io.jccl.DeviceStream;
 import io.jccl.JcclException;
 import io.jccl.parallel.Region;
 import io.jccl.train.Gradients;
@@ -15,6 +16,7 @@ public abstract class Surroundings {
   protected static final int TAG = 0;
 
   protected Communicator comm;
+  protected DeviceStream stream;
   protected Buffer data;
   protected Buffer myElements;
   protected Buffer tokens;

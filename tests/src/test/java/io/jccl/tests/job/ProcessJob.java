@@ -45,7 +45,8 @@ public final class ProcessJob {
   /** Sets environment variables, given as in "A=1 B=2". */
   public ProcessJob settings(String assignments) {
     for (String assignment : assignments.split(" ")) {
-      environment(assignment.split("=")[0], assignment.split("=")[1]);
+      String[] nameAndValue = assignment.split("=", 2);
+      environment(nameAndValue[0], nameAndValue[1]);
     }
     return this;
   }
