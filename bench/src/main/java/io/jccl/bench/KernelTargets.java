@@ -154,7 +154,7 @@ public final class KernelTargets {
   private double median(DoubleSupplier sample) {
     long start = System.nanoTime();
     while (slowest((System.nanoTime() - start) / 1e9) < WARM_UP_SECONDS) {
-      sample.getAsDouble();
+      var _ = sample.getAsDouble();
     }
     double[] samples = new double[SAMPLES];
     Arrays.setAll(samples, _ -> slowest(sample.getAsDouble()));

@@ -25,7 +25,7 @@ final class LongTables {
   private final long partBytes;
   private final long[] used = new long[PARTS];
   private final @Nullable Request[] lastUsers = new Request[PARTS];
-  private final Map<OperationTable, Long> inCurrentPart = new IdentityHashMap<>();
+  private final IdentityHashMap<OperationTable, Long> inCurrentPart = new IdentityHashMap<>();
   private final Map<LongBuffer, Long> inGraphs = new HashMap<>();
   private int current;
 
