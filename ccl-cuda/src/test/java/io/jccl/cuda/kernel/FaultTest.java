@@ -39,6 +39,8 @@ class FaultTest extends GpuTest {
   @AfterEach
   void destroySecondContext() {
     Emulator.inject("");
+    // Its module keeps the context alive. After a fault, closing throws and still releases it.
+    DriverException.ignoring(reducer::close);
     second.close();
   }
 
@@ -88,7 +90,7 @@ class FaultTest extends GpuTest {
   }
 
   @Test
-  void aFolderThatCannotBeMadeLeaksNoMemory() {
+  void aReducerThatCannotBeMadeLeaksNoMemory() {
     long before = second.freeBytes();
     Emulator.inject("cuEventCreate:CUDA_ERROR_OUT_OF_MEMORY");
     assertThatThrownBy(() -> ReduceLauncher.open(second))
