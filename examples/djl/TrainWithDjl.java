@@ -77,6 +77,10 @@ void train(Communicator comm, Trainer trainer, List<NDArray> weights) {
 
 /** Views a tensor's own memory. */
 Buffer memoryOf(NDArray tensor) {
+  if (tensor.getDevice().isGpu()) {
+    throw new IllegalArgumentException(
+        "DJL gives only a copy of a tensor on " + tensor.getDevice());
+  }
   return Buffer.of(MemorySegment.ofBuffer(tensor.toByteBuffer(true)), DataType.FLOAT32);
 }
 

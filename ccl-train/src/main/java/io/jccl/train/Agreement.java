@@ -40,7 +40,7 @@ final class Agreement {
     if (highest[0] > 0) {
       int first = comm.size() - (int) highest[0];
       throw new IllegalArgumentException(
-          "%s: on rank %d, %s".formatted(call, first, textOf(comm, first, own)));
+          "%s: on rank %s, %s".formatted(call, first, textOf(comm, first, own)));
     }
     if (highest[1] != ~highest[2]) {
       throw mismatch(comm, call, own);
@@ -66,7 +66,7 @@ final class Agreement {
             .findFirst()
             .orElseThrow();
     return new MismatchException(
-        "%s: rank 0 has %s, but rank %d has %s. All ranks must have the same."
+        "%s: rank 0 has %s, but rank %s has %s. All ranks must have the same."
             .formatted(call, ours.get(line), odd[0], theirs.get(line)));
   }
 

@@ -23,6 +23,7 @@ final class Buckets {
   private final Recipe recipe;
   private final List<List<Span>> buckets = new ArrayList<>();
   private final int[] bucketOf;
+  private final int[] owners;
   private final Buffer[] gradients;
 
   /** Allocates from a communicator, whose closing frees everything. */
@@ -30,13 +31,17 @@ final class Buckets {
     this.comm = comm;
     this.recipe = recipe;
     this.bucketOf = new int[recipe.parameters().size()];
+    this.owners = recipe.owners(comm);
     this.gradients = new Buffer[bucketOf.length];
     List<Integer> open = new ArrayList<>();
     long bytes = 0;
     for (int parameter = bucketOf.length - 1; parameter >= 0; parameter--) {
       bucketOf[parameter] = buckets.size();
-      open.add(parameter);
-      bytes += bytesOf(parameter);
+      // A tied gradient goes with its first parameter, whose bucket comes after the others'.
+      if (owners[parameter] == parameter) {
+        open.add(parameter);
+        bytes += bytesOf(parameter);
+      }
       long limit =
           buckets.isEmpty()
               ? Math.min(FIRST_BUCKET_BYTES, recipe.bucketBytes())
@@ -63,7 +68,12 @@ final class Buckets {
   }
 
   Buffer gradient(int parameter) {
-    return gradients[parameter];
+    return gradients[owners[parameter]];
+  }
+
+  /** Returns the first parameter that has the same gradient. */
+  int ownerOf(int parameter) {
+    return owners[parameter];
   }
 
   List<Span> spans(int bucket) {

@@ -15,10 +15,11 @@ import org.jspecify.annotations.Nullable;
  *
  * {@snippet :
  * Routing routing = experts.route(chosen);           // phase one: counts
- * Buffer rows = comm.allocate(type, routing.rows() * width);
- * routing.dispatch(width, tokens, rows);             // phase two: tokens
- * runLocalExperts(routing, rows);
- * routing.combine(width, rows, gateWeights, output);
+ * try (Buffer rows = comm.allocate(type, routing.rows() * width)) {
+ *   routing.dispatch(width, tokens, rows);           // phase two: tokens
+ *   runLocalExperts(routing, rows);
+ *   routing.combine(width, rows, gateWeights, output);
+ * }
  * }
  *
  * <p>Building, {@link #route} and a routing's exchanges are collective calls on the communicator,
@@ -89,12 +90,12 @@ public final class Experts implements AutoCloseable {
 
   private String count(int[] chosen, int[] wanted) {
     check(
-        chosen.length % topK == 0, "%d slots do not make tokens of %d each.", chosen.length, topK);
+        chosen.length % topK == 0, "%s slots do not make tokens of %s each.", chosen.length, topK);
     for (int slot = 0; slot < chosen.length; slot++) {
       int expert = chosen[slot];
       if (expert < NONE || expert >= wanted.length) {
         throw new IllegalArgumentException(
-            "slot %d of token %d names expert %d, but experts go from 0 to %d, or are -1 for none."
+            "slot %s of token %s names expert %s, but experts go from 0 to %s, or are -1 for none."
                 .formatted(slot % topK, slot / topK, expert, wanted.length - 1));
       }
       if (expert != NONE) {
@@ -161,14 +162,14 @@ public final class Experts implements AutoCloseable {
     }
 
     private String describe() {
-      check(experts > 0, "there must be an expert, not %d.", experts);
-      check(ranks.length == experts, "%d experts have %d places.", experts, ranks.length);
+      check(experts > 0, "there must be an expert, not %s.", experts);
+      check(ranks.length == experts, "%s experts have %s places.", experts, ranks.length);
       for (int rank : ranks) {
-        check(rank >= 0 && rank < comm.size(), "an expert is on rank %d of %d.", rank, comm.size());
+        check(rank >= 0 && rank < comm.size(), "an expert is on rank %s of %s.", rank, comm.size());
       }
-      check(topK > 0, "a token needs a slot, not %d.", topK);
-      check(capacity >= 0, "the capacity is %d.", capacity);
-      check(rowMultiple > 0, "rows cannot be padded to a multiple of %d.", rowMultiple);
+      check(topK > 0, "a token needs a slot, not %s.", topK);
+      check(capacity >= 0, "the capacity is %s.", capacity);
+      check(rowMultiple > 0, "rows cannot be padded to a multiple of %s.", rowMultiple);
       return String.join(
           "\n",
           experts + " experts",

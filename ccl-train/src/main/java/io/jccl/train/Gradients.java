@@ -98,7 +98,7 @@ public final class Gradients implements AutoCloseable {
    */
   public void start(long samples) {
     requireIdle();
-    check(samples >= 0, "A rank cannot have %d samples.", samples);
+    check(samples >= 0, "A rank cannot have %s samples.", samples);
     var readiness = new Readiness(buckets, recipe.stream());
     step = new Step(readiness, () -> reducer.run(samples, readiness, p -> touched.get(p) != 0));
   }
@@ -111,11 +111,11 @@ public final class Gradients implements AutoCloseable {
    * @throws IllegalStateException if it has been marked since the step started
    */
   public void markReady(int parameter) {
-    touched.set(known(parameter), 1);
+    touched.set(buckets.ownerOf(known(parameter)), 1);
     Step current = step;
     if (current != null && !current.readiness().mark(parameter)) {
       throw new IllegalStateException(
-          "Parameter %d has been marked ready twice in one step. To accumulate, start the step before the last backward pass only."
+          "Parameter %s has been marked ready twice in one step. To accumulate, start the step before the last backward pass only."
               .formatted(parameter));
     }
   }
@@ -145,7 +145,7 @@ public final class Gradients implements AutoCloseable {
 
   /** Returns whether any rank had a gradient for a parameter in the last step. */
   public boolean isUsed(int parameter) {
-    return used[known(parameter)] != 0;
+    return used[buckets.ownerOf(known(parameter))] != 0;
   }
 
   /**
@@ -238,14 +238,14 @@ public final class Gradients implements AutoCloseable {
         () -> {
           check(
               parameters.size() == buckets.parameters(),
-              "there are %d parameters for %d gradients.",
+              "there are %s parameters for %s gradients.",
               parameters.size(),
               buckets.parameters());
           for (int i = 0; i < parameters.size(); i++) {
             Buffer given = parameters.get(i);
             check(
                 given.count() == of(i).count() && given.isOnDevice() == of(i).isOnDevice(),
-                "parameter %d is %s, but its gradient is %s.",
+                "parameter %s is %s, but its gradient is %s.",
                 i,
                 given,
                 of(i));
@@ -257,7 +257,7 @@ public final class Gradients implements AutoCloseable {
   private int known(int parameter) {
     if (parameter < 0 || parameter >= buckets.parameters()) {
       throw new IllegalArgumentException(
-          "There is no parameter %d among %d.".formatted(parameter, buckets.parameters()));
+          "There is no parameter %s among %s.".formatted(parameter, buckets.parameters()));
     }
     return parameter;
   }
@@ -294,6 +294,10 @@ public final class Gradients implements AutoCloseable {
     /**
      * Adds a parameter whose gradient is the caller's own memory, which must outlive the gradients.
      * It is reduced where it lies or, below 16 KiB, in a copy that travels with others.
+     *
+     * <p>The same memory added again, as for tied weights, is one gradient. It is reduced once all
+     * its parameters are ready, and its {@link #shards} go by the first of them. Gradients that
+     * overlap in any other way are refused.
      */
     public Builder add(Buffer gradient) {
       parameters.add(new Parameter(gradient.count(), gradient));

@@ -34,7 +34,7 @@ final class Quotas {
       for (int expert : placement.expertsOf(rank)) {
         long total = admit(expert, row, wanted, capacity);
         row += Math.ceilDiv(total, rowMultiple) * rowMultiple;
-        check(row < Integer.MAX_VALUE, "route: rank %d would get over 2^31 rows.", rank);
+        check(row < Integer.MAX_VALUE, "route: rank %s would get over 2^31 rows.", rank);
         totals[expert] = (int) total;
       }
       rowsOfRank[rank] = (int) row;

@@ -37,7 +37,7 @@ record Recipe(
         type.isFloatingPoint() && type.byteSize() <= Float.BYTES,
         "gradients are FLOAT32 or a narrower float, not %s.",
         type);
-    check(bucketBytes > 0, "a bucket cannot have %d bytes.", bucketBytes);
+    check(bucketBytes > 0, "a bucket cannot have %s bytes.", bucketBytes);
     check(
         !errorFeedback || (type.equals(DataType.FLOAT32) && options.wireType().isPresent()),
         "error feedback is for FLOAT32 gradients whose options have a wire type.");
@@ -48,34 +48,45 @@ record Recipe(
     lines.add(sharded ? "shards" : "no shards");
     for (int i = 0; i < parameters.size(); i++) {
       Parameter parameter = parameters.get(i);
-      check(parameter.count >= 0, "parameter %d has %d elements.", i, parameter.count);
+      check(parameter.count >= 0, "parameter %s has %s elements.", i, parameter.count);
       if (parameter.memory != null) {
         requireUsable(comm, i, parameter.memory);
       }
       lines.add(
-          "%d elements in %s for parameter %d"
+          "%s elements in %s for parameter %s"
               .formatted(
                   parameter.count, parameter.memory == null ? "a bucket" : "its own memory", i));
     }
+    int[] owners = owners(comm);
+    for (int i = 0; i < owners.length; i++) {
+      if (owners[i] != i) {
+        lines.add("one gradient for parameters %s and %s".formatted(owners[i], i));
+      }
+    }
     return String.join("\n", lines);
+  }
+
+  /** Returns, for each parameter, the first one that has the same gradient. */
+  int[] owners(Communicator comm) {
+    return TiedGradients.owners(parameters, memory -> comm.device().addressOf(memory));
   }
 
   private void requireUsable(Communicator comm, int parameter, Buffer memory) {
     check(
         memory.type().equals(type),
-        "gradient %d is %s, and must be of %s.",
+        "gradient %s is %s, and must be of %s.",
         parameter,
         memory,
         type);
     check(
         memory.isOnDevice() == (stream != null),
-        "gradient %d is %s, but gradients are on the GPU if, and only if, there is a stream.",
+        "gradient %s is %s, but gradients are on the GPU if, and only if, there is a stream.",
         parameter,
         memory);
     check(
         memory.isOnDevice()
             || memory.segment().isAccessibleBy(Thread.ofVirtual().unstarted(() -> {})),
-        "gradient %d is in a confined arena, but another thread reduces it.",
+        "gradient %s is in a confined arena, but another thread reduces it.",
         parameter);
     // An empty operation checks that it is live and may be written.
     comm.local().clear(memory.slice(0, 0));

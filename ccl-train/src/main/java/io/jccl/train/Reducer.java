@@ -58,14 +58,14 @@ final class Reducer {
     comm.allGather(Buffer.of(new long[] {samples}), Buffer.of(all));
     long total = Arrays.stream(all).sum();
     IntPredicate counts = parameter -> samples > 0 && touched.test(parameter);
-    // With equal batches this is 1, and the average needs no pass of its own.
-    float weight = total == 0 ? 1 : (float) ((double) samples * comm.size() / total);
+    Weighting weighting =
+        total == 0 ? null : Weighting.of(recipe.type(), recipe.options(), all, comm.rank());
     for (int bucket = 0; bucket < buckets.count(); bucket++) {
       follow(readiness.await(bucket));
       for (Span span : buckets.spans(bucket)) {
         gather(span, counts);
-        if (total > 0) {
-          reduce(span, weight);
+        if (weighting != null) {
+          reduce(span, weighting);
         }
         span.members().stream()
             .filter(Member::mirrored)
@@ -99,19 +99,27 @@ final class Reducer {
     }
   }
 
-  private void reduce(Span span, float weight) {
+  private void reduce(Span span, Weighting weighting) {
     Buffer memory = span.memory();
-    if (weight != 1 && weight != 0) {
-      local.scale(memory, weight, memory);
-    }
+    scale(memory, weighting.before());
     if (span.residual() != null) {
       feedBack(memory, span.residual());
     }
     if (recipe.sharded()) {
       long[] counts = span.shardCounts(comm.size(), 0, memory.count());
-      calls.reduceScatterV(memory, counts, span.shardOf(comm.rank(), comm.size()), ReduceOp.AVG);
+      Buffer shard = span.shardOf(comm.rank(), comm.size());
+      calls.reduceScatterV(memory, counts, shard, weighting.op());
+      scale(shard, weighting.after());
     } else {
-      calls.allReduce(memory, ReduceOp.AVG);
+      calls.allReduce(memory, weighting.op());
+      scale(memory, weighting.after());
+    }
+  }
+
+  /** A weight of 0 belongs to gradients that have been cleared. */
+  private void scale(Buffer memory, float weight) {
+    if (weight != 1 && weight != 0) {
+      local.scale(memory, weight, memory);
     }
   }
 

@@ -234,15 +234,15 @@ public final class Routing {
   }
 
   private static String describe(long width, Buffer travelling) {
-    return "rows of %d x %s%s"
+    return "rows of %s x %s%s"
         .formatted(width, travelling.type(), travelling.isOnDevice() ? " on the GPU" : "");
   }
 
   private void requireTokens(long width, Buffer buffer, boolean written) {
-    check(width > 0 && width <= Integer.MAX_VALUE, "a row cannot have %d elements.", width);
+    check(width > 0 && width <= Integer.MAX_VALUE, "a row cannot have %s elements.", width);
     check(
         buffer.count() == tokens() * width,
-        "%d tokens of width %d need exactly %d elements, not %s.",
+        "%s tokens of width %s need exactly %s elements, not %s.",
         tokens(),
         width,
         tokens() * width,
@@ -253,7 +253,7 @@ public final class Routing {
   private void requireRows(long width, Buffer buffer, Buffer beside, boolean written, String name) {
     check(
         buffer.count() >= rows() * width,
-        "%s must hold %d rows of width %d, which is %d elements, not %s.",
+        "%s must hold %s rows of width %s, which is %s elements, not %s.",
         name,
         rows(),
         width,
@@ -266,7 +266,7 @@ public final class Routing {
     int count = slots.places().length;
     check(
         buffer.type().equals(DataType.FLOAT32) && buffer.count() == count,
-        "%s must be %d x FLOAT32, not %s.",
+        "%s must be %s x FLOAT32, not %s.",
         name,
         count,
         buffer);
@@ -293,7 +293,7 @@ public final class Routing {
 
   private int indexOf(int expert) {
     int index = Arrays.binarySearch(layout.experts(), expert);
-    check(index >= 0, "Expert %d is not on this rank.", expert);
+    check(index >= 0, "Expert %s is not on this rank.", expert);
     return index;
   }
 }

@@ -8,6 +8,7 @@ import static io.jccl.tests.train.Regression.SIZES;
 import static io.jccl.tests.train.Regression.gradient;
 import static io.jccl.tests.train.Regression.samples;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.within;
 
 import io.jccl.Buffer;
@@ -26,6 +27,7 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What gradient buckets do in any place. */
@@ -164,6 +166,64 @@ abstract class GradientsContract {
             }
           }
         });
+  }
+
+  @ParameterizedTest
+  @CsvSource({"10, false", "10000, false", "10000, true"})
+  void theSameMemoryAddedTwiceIsOneGradient(int count, boolean sharded) {
+    place.run(
+        "aa",
+        site -> {
+          Buffer tied = site.of(filled(count, site.rank() == 0 ? 1 : 3));
+          Gradients.Builder layout = site.gradients(FLOAT32).bucketBytes(1).sharded(sharded);
+          try (Gradients gradients = layout.add(tied).add(3).add(tied.slice(0, count)).build()) {
+            gradients.start(1);
+            gradients.markReady(2);
+            gradients.finish();
+            assertThat(gradients.isUsed(0) && gradients.isUsed(2)).isTrue();
+            assertThat(gradients.shards()).noneMatch(shard -> shard.parameter() == 2);
+            assertThat(site.read(gradients.shards().getFirst().gradient())).containsOnly(2);
+            assertThat(gradients.clip(1)).isCloseTo(2 * Math.sqrt(count), within(1e-3));
+            assertThat(gradients.norm()).isCloseTo(1, within(1e-3));
+          }
+          assertThatIllegalArgumentException()
+              .isThrownBy(site.gradients(FLOAT32).add(tied).add(tied.slice(1, 2))::build)
+              .withMessageContaining("gradients 0 and 1 overlap");
+        });
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"aaa", "aab", "aabbc"})
+  void aMeanThatFitsFloat16DoesNotOverflowOnItsWay(String layout) {
+    Options wire = Options.builder().wireType(FLOAT16).build();
+    Options eachHop = Options.builder().roundEachHop(true).build();
+    place.run(
+        layout,
+        site -> {
+          for (Gradients.Builder builder :
+              List.of(
+                  site.gradients(FLOAT32).options(wire),
+                  site.gradients(FLOAT32).options(wire).sharded(true),
+                  site.gradients(FLOAT16).options(eachHop),
+                  site.gradients(FLOAT16))) {
+            try (Gradients gradients = builder.add(3000).build()) {
+              for (long samples : new long[] {4, site.rank() == 0 ? 100 : 1}) {
+                site.write(filled(3000, 60_000), gradients.of(0));
+                gradients.start(samples);
+                gradients.markReady(0);
+                gradients.finish();
+                assertThat(site.read(gradients.shards().getFirst().gradient())[0])
+                    .isCloseTo(60_000, within(100f));
+              }
+            }
+          }
+        });
+  }
+
+  private static float[] filled(int count, float value) {
+    float[] values = new float[count];
+    Arrays.fill(values, value);
+    return values;
   }
 
   private static double sumOfSteps(Site site, DataType wire, boolean feedback, float value) {
