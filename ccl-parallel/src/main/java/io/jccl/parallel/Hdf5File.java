@@ -10,6 +10,7 @@ import io.jccl.JcclException;
 import io.jccl.Window;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.math.BigInteger;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
 import java.nio.file.Files;
@@ -119,9 +120,9 @@ public final class Hdf5File implements AutoCloseable {
     set(object, name, value);
   }
 
-  /** Returns an attribute that is one integer. */
+  /** Returns an attribute that is one integer. An unsigned one of 2^63 or more gives its bits. */
   public long longAttribute(String object, String name) {
-    return Long.parseLong(attribute(object, name, "L", "an integer"));
+    return new BigInteger(attribute(object, name, "L", "an integer")).longValue();
   }
 
   /** Returns an attribute that is one number. */

@@ -32,6 +32,8 @@ record Metadata(Path path, Path shown) {
   private static final int TRUNCATE = 2;
   private static final int SCALAR = 0;
   private static final int CONTIGUOUS = 1;
+  private static final int VIRTUAL = 3;
+  private static final int UNSIGNED = 0;
   private static final int ALLOCATE_EARLY = 1;
   private static final int NEVER_FILL = 1;
   private static final int INTEGER = 0;
@@ -89,18 +91,23 @@ record Metadata(Path path, Path shown) {
         name,
         (h5, file) -> {
           long dataset = h5.open('D', "H5Dopen2", file, requireThere(h5, file, name), DEFAULT);
+          requireInFile(h5, file, dataset, name);
           long space = h5.open('S', "H5Dget_space", dataset);
           MemorySegment extents = h5.arena().allocate(JAVA_LONG, 32);
           int axes = h5.call("H5Sget_simple_extent_dims", space, extents, NULL);
           long[] shape = extents.asSlice(0, (long) axes * Long.BYTES).toArray(JAVA_LONG);
           long offset = h5.size("H5Dget_offset", dataset);
-          if (h5.call("H5Pget_layout", h5.open('P', "H5Dget_create_plist", dataset))
-              != CONTIGUOUS) {
+          long properties = h5.open('P', "H5Dget_create_plist", dataset);
+          int layout = h5.call("H5Pget_layout", properties);
+          if (layout == VIRTUAL || h5.test("H5Pget_external_count", properties)) {
+            throw unusable(name, "is virtual, or has its elements in another file");
+          }
+          if (layout != CONTIGUOUS) {
             throw unusable(
                 name, "is chunked, compressed or compact. `h5repack -l CONTI -f NONE` mends that");
           }
           if (offset < 0 && Region.of(shape).count() > 0) {
-            throw unusable(name, "has never been written, or lies in another file");
+            throw unusable(name, "has never been written");
           }
           return placementOf(h5, name, h5.open('T', "H5Dget_type", dataset), offset, shape)
               .encode();
@@ -158,10 +165,12 @@ record Metadata(Path path, Path shown) {
     long type = h5.open('T', "H5Aget_type", attribute);
     int kind = h5.call("H5Tget_class", type);
     MemorySegment value = h5.arena().allocate(Math.max(h5.size("H5Tget_size", type) + 1, 8), 8);
-    if (kind == INTEGER || kind == FLOAT) {
-      long wanted = h5.constant(kind == INTEGER ? "H5T_NATIVE_INT64" : "H5T_NATIVE_DOUBLE");
-      h5.call("H5Aread", attribute, wanted, value);
-      return kind == INTEGER ? "L" + value.get(JAVA_LONG, 0) : "D" + value.get(JAVA_DOUBLE, 0);
+    if (kind == INTEGER) {
+      return "L" + integerOf(h5, name, attribute, type, value);
+    }
+    if (kind == FLOAT) {
+      h5.call("H5Aread", attribute, h5.constant("H5T_NATIVE_DOUBLE"), value);
+      return "D" + value.get(JAVA_DOUBLE, 0);
     }
     if (kind != STRING) {
       throw unusable(name, "is neither a number nor a string");
@@ -174,6 +183,33 @@ record Metadata(Path path, Path shown) {
     String copy = text.equals(NULL) ? "" : text.reinterpret(Integer.MAX_VALUE).getString(0);
     h5.call("H5free_memory", text);
     return "S" + copy;
+  }
+
+  /** The library clamps what does not fit the type that it is asked for. */
+  private String integerOf(
+      Libhdf5 h5, String name, long attribute, long type, MemorySegment value) {
+    if (h5.size("H5Tget_precision", type) > Long.SIZE) {
+      throw unusable(name, "is an integer of over 64 bits");
+    }
+    boolean unsigned = h5.call("H5Tget_sign", type) == UNSIGNED;
+    long wanted = h5.constant(unsigned ? "H5T_NATIVE_UINT64" : "H5T_NATIVE_INT64");
+    h5.call("H5Aread", attribute, wanted, value);
+    long bits = value.get(JAVA_LONG, 0);
+    return unsigned ? Long.toUnsignedString(bits) : Long.toString(bits);
+  }
+
+  /** The library follows external links, and then gives offsets in the other file. */
+  private void requireInFile(Libhdf5 h5, long file, long dataset, String name) {
+    String home = fileNameOf(h5, dataset);
+    if (!home.equals(fileNameOf(h5, file))) {
+      throw unusable(name, "is behind an external link. Open %s instead".formatted(home));
+    }
+  }
+
+  private static String fileNameOf(Libhdf5 h5, long object) {
+    MemorySegment name = h5.arena().allocate(h5.size("H5Fget_name", object, NULL, 0L) + 1);
+    var _ = h5.size("H5Fget_name", object, name, name.byteSize());
+    return name.getString(0);
   }
 
   private Placement placementOf(Libhdf5 h5, String name, long stored, long offset, long[] shape) {
@@ -205,7 +241,7 @@ record Metadata(Path path, Path shown) {
     long free = Files.getFileStore(path).getUsableSpace();
     if (free < bytes + HEADROOM) {
       throw new JcclException(
-          "the disk is full: %s needs %d more bytes, and %d are free."
+          "the disk is full: %s needs %s more bytes, and %s are free."
               .formatted(shown, bytes + HEADROOM, free));
     }
   }
