@@ -36,6 +36,4 @@ module io.jccl.runtime {
 
   provides io.jccl.spi.Connector with
       io.jccl.runtime.RuntimeConnector;
-  provides io.jccl.spi.NetworkProvider with
-      io.jccl.runtime.tcp.TcpProvider;
 }

@@ -3,10 +3,17 @@ package io.jccl.tests;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -14,6 +21,21 @@ class ArchitectureTest {
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
           .importPackages("io.jccl");
+
+  /** A fat jar keeps only one file of a name. */
+  @Test
+  void noTwoModulesHaveTheSameResource() throws IOException {
+    List<Path> resources = new ArrayList<>();
+    try (var modules = Files.newDirectoryStream(Path.of(".."), "ccl-*")) {
+      for (Path module : modules) {
+        Path root = module.resolve("src/main/resources");
+        try (Stream<Path> files = Files.exists(root) ? Files.walk(root) : Stream.empty()) {
+          files.filter(Files::isRegularFile).map(root::relativize).forEach(resources::add);
+        }
+      }
+    }
+    assertThat(resources).isNotEmpty().doesNotHaveDuplicates();
+  }
 
   @Test
   void modulesUseOnlyThoseBelowThem() {

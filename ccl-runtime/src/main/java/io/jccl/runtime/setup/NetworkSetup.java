@@ -2,6 +2,7 @@ package io.jccl.runtime.setup;
 
 import io.jccl.JcclException;
 import io.jccl.runtime.setup.Exchange.Outcomes;
+import io.jccl.runtime.tcp.TcpProvider;
 import io.jccl.spi.Network;
 import io.jccl.spi.NetworkProvider;
 import io.jccl.spi.NetworkProvider.Member;
@@ -11,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Opens the network that was asked for, or else the best that works on all ranks. */
@@ -29,8 +31,11 @@ public final class NetworkSetup {
 
   /** Returns the networks that this JVM has the code for, best first. */
   public static List<NetworkProvider> providers() {
-    return ServiceLoader.load(NetworkProvider.class, NetworkSetup.class.getClassLoader()).stream()
-        .map(ServiceLoader.Provider::get)
+    // TCP is no service: a fat jar keeps only one of two service files with the same name.
+    return Stream.concat(
+            ServiceLoader.load(NetworkProvider.class, NetworkSetup.class.getClassLoader()).stream()
+                .map(ServiceLoader.Provider::get),
+            Stream.of(new TcpProvider()))
         .sorted(Comparator.comparingInt(NetworkProvider::priority).reversed())
         .toList();
   }

@@ -5,8 +5,6 @@ import io.jccl.spi.NetworkProvider;
 
 /** Plain sockets: the network of last resort, which needs no native library. */
 public final class TcpProvider implements NetworkProvider {
-  public TcpProvider() {}
-
   @Override
   public String name() {
     return "tcp";
