@@ -139,7 +139,7 @@ final class Switchboard {
         complete(call, status, in);
         pending.remove(number);
       }
-    } catch (IOException | JcclException e) {
+    } catch (IOException | RuntimeException | Error e) {
       comm.abort("a remote call could not be answered: " + e);
     }
   }
@@ -149,7 +149,7 @@ final class Switchboard {
     int tag = RESULT;
     try {
       message = run(requireNonNull(functions.get(in.readUTF())), number, in);
-    } catch (IOException | RuntimeException | Error e) {
+    } catch (Throwable e) { // A function in Kotlin or Scala can throw any checked one.
       var trace = new StringWriter();
       e.printStackTrace(new PrintWriter(trace));
       message = encode(number, Codec.STRING::write, trace.toString().strip());
@@ -178,7 +178,7 @@ final class Switchboard {
             call.function.toString(), status.source(), Codec.STRING.read(in));
       }
       call.future.complete(call.function.result().read(in));
-    } catch (IOException | RuntimeException | Error e) {
+    } catch (Throwable e) {
       call.future.completeExceptionally(e);
     }
   }

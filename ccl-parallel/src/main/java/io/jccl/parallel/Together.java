@@ -33,7 +33,7 @@ final class Together {
     for (int rank = 1; rank < all.size(); rank++) {
       if (!all.get(rank).equals(all.getFirst())) {
         throw new MismatchException(
-            "Rank 0 called %s, but rank %d called %s. All ranks must call the same."
+            "Rank 0 called %s, but rank %s called %s. All ranks must call the same."
                 .formatted(all.getFirst(), rank, all.get(rank)));
       }
     }
@@ -53,14 +53,14 @@ final class Together {
     } catch (IllegalArgumentException e) {
       own = REFUSED + String.valueOf(e.getMessage());
       cause = e;
-    } catch (IOException | RuntimeException e) {
+    } catch (Exception e) {
       own = FAILED + (e instanceof JcclException ? String.valueOf(e.getMessage()) : e.toString());
       cause = e;
     }
     List<String> results = new ArrayList<>();
     for (String outcome : allGather(comm, own)) {
       if (outcome.charAt(0) != DONE) {
-        String message = "%s: on rank %d, %s".formatted(call, results.size(), outcome.substring(1));
+        String message = "%s: on rank %s, %s".formatted(call, results.size(), outcome.substring(1));
         RuntimeException failure =
             outcome.charAt(0) == REFUSED
                 ? new IllegalArgumentException(message)

@@ -17,8 +17,7 @@ public final class Watchdog {
 
   /** Starts a thread that does a round every few milliseconds, until one throws. */
   public Watchdog(Host host, Runnable round) {
-    String name = host.supervisor().threadName("gpu");
-    this.thread = Thread.ofPlatform().daemon().name(name).start(() -> poll(round, host));
+    this.thread = host.supervisor().startThread("gpu", () -> poll(round, host));
   }
 
   public void stop() {

@@ -42,8 +42,7 @@ final class Proxy {
     this.fifos = fifos;
     this.supervisor = host.supervisor();
     this.waiter = host.waiter().forAnotherThread();
-    this.thread =
-        Thread.ofPlatform().daemon().name(supervisor.threadName("proxy")).start(() -> run(context));
+    this.thread = supervisor.startThread("proxy", () -> run(context));
   }
 
   /** Connects to a rank of another node, unless it has. Only the issuer of calls calls it. */

@@ -60,7 +60,7 @@ final class Fate {
       return Optional.empty();
     }
     String reason =
-        "%s closed without this replay of call #%d, which so cannot complete."
+        "%s closed without this replay of call #%s, which so cannot complete."
             .formatted(names.get(closing.rank()), replay.call());
     return Optional.of(Failure.ofRank(closing.rank(), reason, null));
   }
@@ -136,7 +136,7 @@ final class Fate {
   private Failure earlyClose() {
     Closing left = requireNonNull(closing);
     String reason =
-        "rank %d closed after call %d, so no later call can complete. It is %s."
+        "rank %s closed after call %s, so no later call can complete. It is %s."
             .formatted(left.rank(), left.call(), names.get(left.rank()));
     return Failure.ofRank(left.rank(), reason, null);
   }

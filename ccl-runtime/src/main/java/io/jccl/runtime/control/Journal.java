@@ -12,14 +12,16 @@ import java.util.Optional;
  * them writes here with plain stores; the supervisor reads, and never holds them up.
  */
 public final class Journal {
-  private static final int CAPACITY = 512;
+  private static final int FIRST_CAPACITY = 512;
   private static final int REPORTED = 32;
-  private static final int WORDS = 4;
+  private static final int WORDS = 5;
   private static final VarHandle ENTERED = handleOf("entered");
   private static final VarHandle FINISHED = handleOf("finished");
   private static final VarHandle TIMEOUT = handleOf("timeout");
 
-  private final long[] ring = new long[CAPACITY * WORDS];
+  /** It grows to hold all unfinished calls. An entry's last word is its number. */
+  private volatile long[] ring = new long[FIRST_CAPACITY * WORDS];
+
   private volatile long entered;
   private volatile long finished;
   private volatile long timeout = Long.MAX_VALUE;
@@ -31,11 +33,16 @@ public final class Journal {
   public long enter(long shape, long count, long countsHash) {
     long sequence = entered + 1;
     fingerprint = Signature.mix(Signature.mix(fingerprint, shape), count + countsHash);
-    int at = indexOf(sequence);
-    ring[at] = shape;
-    ring[at + 1] = count;
-    ring[at + 2] = countsHash;
-    ring[at + 3] = fingerprint;
+    long[] words = ring;
+    if (sequence - finished + 2 * REPORTED > capacityOf(words)) {
+      words = grow(words);
+    }
+    int at = indexOf(words, sequence);
+    words[at] = shape;
+    words[at + 1] = count;
+    words[at + 2] = countsHash;
+    words[at + 3] = fingerprint;
+    words[at + 4] = sequence;
     ENTERED.setRelease(this, sequence);
     return sequence;
   }
@@ -91,14 +98,17 @@ public final class Journal {
   Status status(long upTo, String activity) {
     long newest = entered;
     long last = Math.min(upTo, newest);
+    long[] words = ring;
     List<Status.Entry> entries = new ArrayList<>();
     for (long sequence = Math.max(1, last - REPORTED + 1); sequence <= last; sequence++) {
-      int at = indexOf(sequence);
-      var signature = new Signature(ring[at], ring[at + 1], ring[at + 2]);
-      entries.add(new Status.Entry(sequence, signature, ring[at + 3]));
+      int at = indexOf(words, sequence);
+      if (words[at + 4] == sequence) {
+        var signature = new Signature(words[at], words[at + 1], words[at + 2]);
+        entries.add(new Status.Entry(sequence, signature, words[at + 3]));
+      }
     }
     VarHandle.acquireFence();
-    long overwritten = entered() + 1 - CAPACITY;
+    long overwritten = entered() + 1 - capacityOf(words);
     entries.removeIf(entry -> entry.sequence() <= overwritten);
     return new Status(newest, entries, launches.recent(), lastRefusal, activity);
   }
@@ -120,7 +130,20 @@ public final class Journal {
     }
   }
 
-  private static int indexOf(long sequence) {
-    return ((int) sequence & (CAPACITY - 1)) * WORDS;
+  private long[] grow(long[] words) {
+    long[] larger = new long[2 * words.length];
+    for (int at = 0; at < words.length; at += WORDS) {
+      System.arraycopy(words, at, larger, indexOf(larger, words[at + 4]), WORDS);
+    }
+    ring = larger;
+    return larger;
+  }
+
+  private static int capacityOf(long[] words) {
+    return words.length / WORDS;
+  }
+
+  private static int indexOf(long[] words, long sequence) {
+    return ((int) sequence & (capacityOf(words) - 1)) * WORDS;
   }
 }

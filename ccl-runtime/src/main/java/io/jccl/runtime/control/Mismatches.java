@@ -19,11 +19,11 @@ public final class Mismatches {
     if (foundCount >= 0 && foundCount < LARGEST_COUNT) {
       supervisor.fail(
           Failure.mismatch(
-              "in call #%d, %s sends %d elements to %s, which expects %d. The counts must agree."
+              "in call #%s, %s sends %s elements to %s, which expects %s. The counts must agree."
                   .formatted(call, sender, foundCount, self, expectedCount)));
     } else {
       String reason =
-          "%s and %s made different calls, in #%d or before.".formatted(self, sender, call);
+          "%s and %s made different calls, in #%s or before.".formatted(self, sender, call);
       supervisor.suspect(Failure.mismatch(reason), call);
     }
   }

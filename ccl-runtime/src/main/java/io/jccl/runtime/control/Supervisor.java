@@ -60,6 +60,8 @@ public final class Supervisor {
   private boolean hubHasEnded;
   private volatile boolean leaving;
   private boolean finished;
+  private @Nullable Throwable crash;
+  private String crashedThread = "";
 
   /** Whom a supervisor watches, and for how long. */
   public record Terms(
@@ -97,8 +99,25 @@ public final class Supervisor {
     thread.start();
   }
 
-  public String threadName(String job) {
-    return "jccl-%s-%s-%d".formatted(job, communicator, star.rank());
+  /** Starts a thread whose death fails the communicator. */
+  public Thread startThread(String job, Runnable work) {
+    return Thread.ofPlatform()
+        .daemon()
+        .name(threadName(job))
+        .uncaughtExceptionHandler(this::noteCrash)
+        .start(work);
+  }
+
+  /** Has the next tick fail the communicator. It allocates nothing, since the heap may be full. */
+  public synchronized void noteCrash(Thread victim, Throwable cause) {
+    if (crash == null) {
+      crashedThread = victim.getName();
+      crash = cause;
+    }
+  }
+
+  private String threadName(String job) {
+    return "jccl-%s-%s-%s".formatted(job, communicator, star.rank());
   }
 
   /** Returns a rank with its host and pid, for messages. */
@@ -247,21 +266,43 @@ public final class Supervisor {
         switchboard.await(pause);
       }
     } catch (IOException | RuntimeException | Error e) {
-      giveUp("its supervisor stopped with " + e, e);
-    } finally {
+      noteCrash(thread, e);
+    }
+    for (boolean stopped = false; !stopped || !leaving; ) {
+      try {
+        if (!stopped) {
+          stop();
+          stopped = true;
+          continue;
+        }
+        chore.run();
+      } catch (OutOfMemoryError _) {
+        // Without this thread no deadline holds, so it tries again when there may be room.
+      }
+      LockSupport.parkNanos(TICK_MILLIS * 1_000_000);
+    }
+  }
+
+  private void stop() {
+    reportCrash();
+    try {
       timeline.settle();
+    } finally {
       switchboard.close();
       mayExit.countDown();
       mayLeave.countDown();
     }
-    while (!leaving) {
-      chore.run();
-      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(TICK_MILLIS));
+  }
+
+  private synchronized void reportCrash() {
+    if (crash != null) {
+      giveUp("its thread %s stopped with %s".formatted(crashedThread, crash), crash);
     }
   }
 
   /** Returns the milliseconds until the next tick, or 0 if there is nothing left to watch. */
   private synchronized long tick() throws IOException {
+    reportCrash();
     long now = System.nanoTime();
     switchboard.poll(now, this::route, this::lose);
     Closing closing = fate.closing();

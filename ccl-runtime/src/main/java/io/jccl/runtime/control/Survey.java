@@ -90,8 +90,8 @@ final class Survey {
         if (other.launch.history() != first.launch.history()) {
           String difference =
               first.launch.call() == other.launch.call()
-                  ? "%1$s and %3$s ran different calls at some point before #%2$d"
-                  : "%s ran call #%d where %s ran call #%d";
+                  ? "%1$s and %3$s ran different calls at some point before #%2$s"
+                  : "%s ran call #%s where %s ran call #%s";
           return Optional.of(
               Failure.mismatch(
                   ("on the GPU, "
@@ -154,10 +154,10 @@ final class Survey {
     Claim first = conflict.first;
     Claim second = conflict.second;
     if (!conflict.isInThisCall()) {
-      return "%s and %s made different calls at some point before #%d."
+      return "%s and %s made different calls at some point before #%s."
           .formatted(names.get(first.rank), names.get(second.rank), first.entry.sequence());
     }
-    return "in call #%d, %s but %s. %s"
+    return "in call #%s, %s but %s. %s"
         .formatted(
             first.entry.sequence(),
             deed(first),

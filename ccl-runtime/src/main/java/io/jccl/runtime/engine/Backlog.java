@@ -1,5 +1,6 @@
 package io.jccl.runtime.engine;
 
+import io.jccl.runtime.control.Supervisor;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.LockSupport;
@@ -9,21 +10,21 @@ import org.jspecify.annotations.Nullable;
 final class Backlog {
   private final Turns turns;
   private final Driver driver;
-  private final String threadName;
+  private final Supervisor supervisor;
   private final Queue<AsyncRequest> queue = new ConcurrentLinkedQueue<>();
   private volatile @Nullable Thread thread;
 
-  Backlog(Turns turns, Driver driver, String threadName) {
+  Backlog(Turns turns, Driver driver, Supervisor supervisor) {
     this.turns = turns;
     this.driver = driver;
-    this.threadName = threadName;
+    this.supervisor = supervisor;
   }
 
   /** Called by the issuer, who then either wakes the thread or awaits the request. */
   void add(AsyncRequest request) {
     queue.add(request);
     if (thread == null) {
-      thread = Thread.ofPlatform().daemon().name(threadName).start(this::serve);
+      thread = supervisor.startThread("progress", this::serve);
     }
   }
 

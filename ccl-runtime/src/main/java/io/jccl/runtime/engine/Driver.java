@@ -88,9 +88,13 @@ public final class Driver {
       } else {
         operation.run(fingerprint);
       }
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) { // An operator in Kotlin or Scala can throw a checked one.
       executor.abandon();
-      report(e, call, fingerprint);
+      try {
+        report(e, call, fingerprint);
+      } catch (OutOfMemoryError full) {
+        supervisor.noteCrash(Thread.currentThread(), full);
+      }
       awaitVerdict();
       cancel(operation);
       return false;

@@ -31,7 +31,7 @@ public final class Engine {
     this.journal = journal;
     this.supervisor = supervisor;
     this.driver = driver;
-    this.backlog = new Backlog(turns, driver, supervisor.threadName("progress"));
+    this.backlog = new Backlog(turns, driver, supervisor);
   }
 
   /** Returns a call for blocking use, which can be filled in again and again. */
@@ -107,7 +107,7 @@ public final class Engine {
 
   /** Fails the communicator because the GPU cannot take a call, and returns what to throw. */
   JcclException giveUp(Verb verb, long sequence, RuntimeException cause) {
-    supervisor.giveUp("in call #%d, %s".formatted(sequence, cause.getMessage()), cause);
+    supervisor.giveUp("in call #%s, %s".formatted(sequence, cause.getMessage()), cause);
     return supervisor.exceptionFor(verb, sequence);
   }
 

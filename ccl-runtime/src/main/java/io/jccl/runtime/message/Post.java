@@ -254,8 +254,12 @@ public final class Post implements Supervisor.Listener {
       return wait.isOver(office) ? Step.OVER : moved ? Step.SOMETHING : Step.NOTHING;
     } catch (RuntimeException e) {
       office.report(e);
-      return Step.NOTHING;
+    } catch (Error e) {
+      // It may have come in the middle of another thread's message.
+      supervisor.noteCrash(Thread.currentThread(), e);
+      throw e;
     }
+    return Step.NOTHING;
   }
 
   /** Once this is false, nothing touches a caller's buffer, here or on a peer. */
@@ -280,7 +284,7 @@ public final class Post implements Supervisor.Listener {
 
   private synchronized void hire() {
     if (clerk == null && !closed) {
-      clerk = Thread.ofPlatform().daemon().name(supervisor.threadName("post")).start(this::serve);
+      clerk = supervisor.startThread("post", this::serve);
     }
   }
 
@@ -313,8 +317,6 @@ public final class Post implements Supervisor.Listener {
       parts.directory.tidy();
     } catch (RuntimeException e) {
       office.report(e);
-    } catch (Error e) {
-      supervisor.giveUp("its post stopped with " + e, e);
     } finally {
       lock.unlock();
     }
