@@ -13,7 +13,7 @@ import java.util.Optional;
  * #compareAndSwap} are atomic for each element, and keep a thread's order, among themselves.
  *
  * <p>A bad rank, type or range is an {@link IllegalArgumentException}, and changes nothing. Other
- * failures are the communicator's.
+ * failures are the communicator's. A call on {@link Messages#NOBODY} does nothing, and gives 0.
  */
 public interface Window extends AutoCloseable {
   /** Returns the number of elements that a rank has. */
@@ -64,6 +64,9 @@ public interface Window extends AutoCloseable {
 
   /**
    * Locks a rank's part against all other holders. Locks are granted in order, and not reentrant.
+   *
+   * @throws RankFailedException if a holder has closed the window, or its communicator, instead of
+   *     releasing the lock
    */
   Lock lockExclusive(int rank);
 
@@ -71,8 +74,8 @@ public interface Window extends AutoCloseable {
   Lock lockShared(int rank);
 
   /**
-   * Collectively does a {@link #fence} and frees the memory. Closing the communicator frees it too,
-   * and closing twice is harmless.
+   * Collectively waits as a {@link #fence} does, and frees the memory. It matches only other ranks'
+   * closing of this window. Closing the communicator frees it too, and closing twice is harmless.
    */
   @Override
   void close();

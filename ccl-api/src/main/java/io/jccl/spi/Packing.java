@@ -4,11 +4,11 @@ import io.jccl.DataType;
 import java.util.Arrays;
 
 /**
- * An element as it travels: its values, without padding. Types match if their packings are equal.
+ * An element as it travels: its values, without padding.
  *
  * @param lane the type of all the values or, if they differ, INT8
  * @param lanes how many of those make an element
- * @param name lists the values
+ * @param name lists the values; in braces unless they are numbers of one type
  */
 public record Packing(BuiltInType lane, int lanes, String name) {
   private static final Packing[] BUILT_IN =
@@ -20,6 +20,16 @@ public record Packing(BuiltInType lane, int lanes, String name) {
     return type instanceof RecordType record
         ? record.packing()
         : BUILT_IN[((BuiltInType) type).ordinal()];
+  }
+
+  /** Returns whether the element is one or more numbers of the lane's type. */
+  public boolean isUniform() {
+    return lanes == 1 || name.charAt(0) != '{';
+  }
+
+  /** Returns whether enough elements of the two hold the same values in the same order. */
+  public boolean hasValuesOf(Packing other) {
+    return isUniform() ? other.isUniform() && lane == other.lane : equals(other);
   }
 
   public int bytes() {

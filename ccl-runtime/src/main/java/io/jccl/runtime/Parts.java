@@ -1,6 +1,5 @@
 package io.jccl.runtime;
 
-import io.jccl.Buffer;
 import io.jccl.runtime.call.Verb;
 import io.jccl.runtime.control.Journal;
 import io.jccl.runtime.control.Supervisor;
@@ -68,9 +67,7 @@ record Parts(
             post,
             loader,
             issuer.exchange(Verb.WINDOW, wiring),
-            () ->
-                issuer.allGather(
-                    Verb.FENCE, Buffer.of(new byte[1]), Buffer.of(new byte[settings.size()])));
+            issuer::allGather);
     settings.log(() -> "Communicator \"%s\": %s".formatted(name, wiring.describe()));
     lineage.family().join();
     var door = new Doorway(wiring.door(), wiring.doorSecret(), settings.rank());
@@ -110,6 +107,7 @@ record Parts(
     engine.close(
         () -> {
           try {
+            windows.abandonLocks();
             post.finish();
           } finally {
             gpus.finish();

@@ -25,6 +25,7 @@ final class Split {
   private final int rank;
   private final int size;
   private final long call;
+  private Verb verb = Verb.SPLIT;
 
   Split(Parts parent) {
     this.parent = parent;
@@ -38,20 +39,24 @@ final class Split {
   }
 
   Optional<Communicator> byList(int[] ranks) {
+    verb = Verb.SELECT;
     List<Integer> wanted = IntStream.of(ranks).boxed().toList();
     if (wanted.stream().distinct().filter(r -> r >= 0 && r < size).count() < ranks.length) {
       throw parent
           .issuer()
-          .refuse(
-              Verb.SPLIT, "%s must be different ranks from 0 to %d".formatted(wanted, size - 1));
+          .refuse(verb, "%s must be different ranks from 0 to %s".formatted(wanted, size - 1));
     }
-    int color = wanted.contains(rank) ? wanted.hashCode() & Integer.MAX_VALUE : -1;
+    int color = wanted.contains(rank) ? wanted.getFirst() : -1;
     List<Integer> members = membersOf(color, wanted.indexOf(rank));
-    boolean agreed = color < 0 || members.equals(wanted);
+    // Lists that start alike have one colour, so a rank can be content while another is not.
+    byte[] content = new byte[size];
+    allGather(Buffer.of(new byte[] {(byte) (members.equals(wanted) ? 1 : 0)}), Buffer.of(content));
+    boolean agreed = members.stream().allMatch(member -> content[member] == 1);
     Optional<Communicator> made = connect(color, agreed ? members : List.of());
     if (!agreed) {
       throw new MismatchException(
-          "select: of the ranks %s, only %s passed that list.".formatted(wanted, members));
+          "select: not all of the ranks %s passed that list, or another list has one of them."
+              .formatted(wanted));
     }
     return made;
   }
@@ -92,13 +97,13 @@ final class Split {
   }
 
   private void allGather(Buffer in, Buffer out) {
-    parent.issuer().allGather(Verb.SPLIT, in, out);
+    parent.issuer().allGather(verb, in, out);
   }
 
   /** A rank that dies now would otherwise be waited for until the connect timeout. */
   private void checkParent() {
     if (!parent.supervisor().allows(call)) {
-      throw parent.supervisor().exceptionFor(Verb.SPLIT, call);
+      throw parent.supervisor().exceptionFor(verb, call);
     }
   }
 }

@@ -59,7 +59,7 @@ public final class Call {
   public void begin(
       Verb verb, @Nullable Buffer input, @Nullable Buffer output, @Nullable ReduceOp op, int root) {
     if (root < 0 || root >= size) {
-      throw refusal("the root is %d, but ranks go from 0 to %d", root, size - 1);
+      throw refusal("the root is %s, but ranks go from 0 to %s", root, size - 1);
     }
     boolean reads = rank == root || !verb.readsAtRootOnly();
     boolean writes = rank == root || !verb.writesAtRootOnly();
@@ -86,7 +86,7 @@ public final class Call {
     int inBlocks = verb.readsAllBlocks() ? size : 1;
     int outBlocks = verb.writesAllBlocks() ? size : 1;
     if (inBlocks > 1 && outBlocks > 1 && in.count() % size != 0) {
-      throw refusal("the input's size, %s, is no multiple of the %d ranks", in, size);
+      throw refusal("the input's size, %s, is no multiple of the %s ranks", in, size);
     }
     count = inBlocks == 1 ? in.count() : outBlocks == 1 ? out.count() : in.count() / size;
     requireCount(in, count * inBlocks, rank == root || !verb.readsAtRootOnly(), "input");
@@ -134,7 +134,7 @@ public final class Call {
     outLayout.requireDisjoint();
     if (sent.count(rank) != outLayout.count(rank)) {
       throw refusal(
-          "rank %d sends itself %d elements, but its receive count is %d",
+          "rank %s sends itself %s elements, but its receive count is %s",
           rank, sent.count(rank), outLayout.count(rank));
     }
     if (in.overlaps(out)) {
@@ -281,7 +281,7 @@ public final class Call {
   private void requireCount(HostBuffer buffer, long expected, boolean applies, String name) {
     if (applies && buffer.count() != expected) {
       throw refusal(
-          "the %s has the wrong size: it is %s, and must be %d x %s",
+          "the %s has the wrong size: it is %s, and must be %s x %s",
           name, buffer, expected, type());
     }
   }

@@ -44,7 +44,7 @@ final class Layout {
       }
       if (counts[rank] < 0 || offsets[rank] < 0 || counts[rank] > buffer.count() - offsets[rank]) {
         throw refusal(
-            "rank %d's block, with count %d and offset %d, is not inside %s, which has %s",
+            "rank %s's block, with count %s and offset %s, is not inside %s, which has %s",
             rank, counts[rank], offsets[rank], name, buffer);
       }
       total += counts[rank];
@@ -107,7 +107,7 @@ final class Layout {
       int first = byOffset.get(i - 1);
       int second = byOffset.get(i);
       if (offsets[first] + counts[first] > offsets[second]) {
-        throw refusal("the blocks of ranks %d and %d overlap in the output", first, second);
+        throw refusal("the blocks of ranks %s and %s overlap in the output", first, second);
       }
     }
   }
@@ -117,7 +117,7 @@ final class Layout {
       throw refusal("the %s of %s are null", what, name);
     }
     if (from.length != to.length) {
-      throw refusal("there are %d %s for %s, but %d ranks", from.length, what, name, to.length);
+      throw refusal("there are %s %s for %s, but %s ranks", from.length, what, name, to.length);
     }
     System.arraycopy(from, 0, to, 0, to.length);
   }

@@ -23,9 +23,11 @@ public enum Verb {
   ALL_TO_ALL_V(Collective.ALL_TO_ALL, Counts.PRIVATE),
   // From here on, the arguments are the library's own and mean nothing to a user.
   SPLIT(Collective.ALL_GATHER, Counts.EQUAL, "split"),
+  SELECT(Collective.ALL_GATHER, Counts.EQUAL, "select"),
   DEVICE_SETUP(Collective.ALL_GATHER, Counts.EQUAL, "the set-up of device calls"),
   WINDOW(Collective.ALL_GATHER, Counts.EQUAL, "createWindow"),
   FENCE(Collective.ALL_GATHER, Counts.EQUAL, "a window's fence"),
+  WINDOW_CLOSE(Collective.ALL_GATHER, Counts.EQUAL, "a window's close"),
   REFUSED(Collective.BARRIER, Counts.EQUAL, "a refused call");
 
   private final Collective collective;

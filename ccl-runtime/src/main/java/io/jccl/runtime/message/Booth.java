@@ -23,6 +23,10 @@ public final class Booth {
     this.window = window;
   }
 
+  public int window() {
+    return window;
+  }
+
   /**
    * Starts to serve this rank's part.
    *

@@ -23,7 +23,7 @@ record Envelope(int source, int tag, int typeCode, long bytes) implements Status
 
   @Override
   public String toString() {
-    return "%d x %s from rank %d with tag %d"
+    return "%s x %s from rank %s with tag %s"
         .formatted(count(), TypeCode.describe(typeCode), source, tag);
   }
 }

@@ -134,7 +134,7 @@ public record MessageView(
   private void checkAddress(String call, int peer, int tag, int least) {
     if ((peer < least || peer >= size) && peer != Messages.NOBODY) {
       throw new IllegalArgumentException(
-          "%s: there is no rank %d; ranks go from 0 to %d.".formatted(call, peer, size - 1));
+          "%s: there is no rank %s; ranks go from 0 to %s.".formatted(call, peer, size - 1));
     }
     if (tag < least) {
       throw new IllegalArgumentException(call + ": the tag is " + tag + ", but tags go from 0 up.");

@@ -99,6 +99,15 @@ final class Office {
     return peer == Messages.ANY_SOURCE ? others == 0 && size > 1 : left.get(peer);
   }
 
+  /** Before a wildcard is given up for lack of other ranks, it must see what this one has sent. */
+  void collectOwnMessages(int source) {
+    Correspondent self = byRank[rank];
+    boolean moved = source == Messages.ANY_SOURCE && hasLeft(source);
+    while (moved && self != null) {
+      moved = self.advance();
+    }
+  }
+
   Host hostOf(long header) {
     Host host = hosts.get(Kind.labelOf(header));
     if (host == null) {
@@ -175,6 +184,7 @@ final class Office {
           others--;
           disconnect(peer);
           correspondent(peer).leave();
+          collectOwnMessages(Messages.ANY_SOURCE);
           mailbox.failOrphans();
         });
   }

@@ -16,6 +16,11 @@ final class Probe implements Wait {
 
   @Override
   public boolean isOver(Office office) {
+    // Another thread may have received what was found, and this must not then wait for more.
+    if (found != null) {
+      return true;
+    }
+    office.collectOwnMessages(source);
     Mailbox.Arrival arrival = office.mailbox().find(source, tag);
     found = arrival == null ? null : arrival.envelope();
     hopeless = found == null && office.hasLeft(source);

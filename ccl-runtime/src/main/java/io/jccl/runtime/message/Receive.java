@@ -16,6 +16,7 @@ final class Receive extends Operation implements ReceiveRequest {
 
   @Override
   void begin(Office office) {
+    office.collectOwnMessages(peer);
     office.mailbox().post(this);
   }
 
@@ -27,10 +28,12 @@ final class Receive extends Operation implements ReceiveRequest {
 
   /** Takes a message that matches or, if it does not fit the buffer, fails. */
   boolean takes(Envelope message) {
+    int wanted = TypeCode.of(cargo.buffer().packing());
     boolean sameType =
-        message.bytes() == 0 || message.typeCode() == TypeCode.of(cargo.buffer().packing());
+        message.bytes() == 0 || TypeCode.matches(message.typeCode(), message.bytes(), wanted);
     if (sameType && message.bytes() <= cargo.bytes()) {
-      envelope = message;
+      // Its status counts the buffer's elements.
+      envelope = new Envelope(message.source(), message.tag(), wanted, message.bytes());
       return true;
     }
     fail(

@@ -25,8 +25,14 @@ final class NearPart implements Part, Host {
   static final int LOCK_REQUESTS = 1;
   static final int LOCK_RELEASES = 2;
 
+  /** How many holders of the lock have closed without releasing it. */
+  static final int LOCK_ABANDONS = 3;
+
+  /** One more than the rank of the first of those. */
+  static final int LOCK_ABANDONED_BY = 4;
+
   /** From here on, a count of signals for each source. */
-  static final int SIGNALS = 3;
+  static final int SIGNALS = 5;
 
   private static final int MUTEX = 0;
   private static final int TILE_BYTES = 8 * 1024;

@@ -1,9 +1,12 @@
 package io.jccl.runtime.window;
 
+import static io.jccl.Messages.NOBODY;
+
 import io.jccl.Buffer;
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
 import io.jccl.Window;
+import io.jccl.runtime.call.Verb;
 import io.jccl.runtime.message.Booth;
 import io.jccl.runtime.message.Cargo;
 import io.jccl.runtime.message.Part;
@@ -41,7 +44,7 @@ final class OpenWindow implements Window {
 
   @Override
   public long count(int rank) {
-    return counts[known("count", rank)];
+    return rank == NOBODY ? 0 : counts[known("count", rank)];
   }
 
   @Override
@@ -51,7 +54,7 @@ final class OpenWindow implements Window {
 
   @Override
   public Optional<Buffer> direct(int rank) {
-    return parts.get(known("direct", rank)) instanceof NearPart near
+    return partOf("direct", rank) instanceof NearPart near
         ? Optional.of(near.elements())
         : Optional.empty();
   }
@@ -91,12 +94,16 @@ final class OpenWindow implements Window {
   public void putAndSignal(Buffer data, int rank, long offset) {
     put(data, rank, offset);
     flush(rank);
-    var _ = parts.get(rank).atomic(Atomic.ADD_TO_CONTROL, NearPart.SIGNALS + owner.rank(), 1, 0);
+    var _ =
+        part("putAndSignal", rank)
+            .atomic(Atomic.ADD_TO_CONTROL, NearPart.SIGNALS + owner.rank(), 1, 0);
   }
 
   @Override
   public void awaitSignal(int source) {
-    var _ = part("awaitSignal", source);
+    if (part("awaitSignal", source) == NoPart.INSTANCE) {
+      return;
+    }
     booth.await(
         "a wait for a signal from",
         source,
@@ -122,25 +129,27 @@ final class OpenWindow implements Window {
   @Override
   public void fence() {
     flush();
-    owner.barrier();
+    owner.barrier(Verb.FENCE, booth);
     VarHandle.fullFence();
   }
 
   @Override
   public Lock lockExclusive(int rank) {
-    return new TicketLock(booth, part("lockExclusive", rank), rank, true);
+    return TicketLock.acquire(owner, booth, part("lockExclusive", rank), rank, true);
   }
 
   @Override
   public Lock lockShared(int rank) {
-    return new TicketLock(booth, part("lockShared", rank), rank, false);
+    return TicketLock.acquire(owner, booth, part("lockShared", rank), rank, false);
   }
 
   @Override
   public void close() {
     if (!closed && owner.isRunning()) {
+      owner.heldLocks().stream().filter(lock -> lock.isOf(booth)).forEach(TicketLock::abandon);
+      flush();
       // If this throws, peers may still reach the memory, which then lasts as long as the network.
-      fence();
+      owner.barrier(Verb.WINDOW_CLOSE, booth);
       closed = true;
       owner.free(booth);
     }
@@ -154,11 +163,13 @@ final class OpenWindow implements Window {
 
   private Cargo load(String call, Buffer buffer, boolean written, int rank, long offset) {
     HostBuffer memory = owner.loader().check(call, buffer, written, null);
-    if (!memory.packing().equals(Packing.of(type))) {
+    Packing wanted = Packing.of(type);
+    long bytes = memory.count() * memory.packing().bytes();
+    if (!memory.packing().hasValuesOf(wanted) || bytes % wanted.bytes() != 0) {
       throw new IllegalArgumentException(
           "%s: the buffer is %s, but the window's type is %s.".formatted(call, buffer, type));
     }
-    requireInside(call, rank, offset, memory.count());
+    requireInside(call, rank, offset, bytes / wanted.bytes());
     Cargo cargo = owner.loader().load(buffer, null);
     if (!cargo.isReady()) {
       booth.await("a wait for the GPU of", owner.rank(), cargo::isReady);
@@ -177,16 +188,20 @@ final class OpenWindow implements Window {
   }
 
   private void requireInside(String call, int rank, long offset, long count) {
-    if (offset < 0 || count > counts[rank] - offset) {
+    if (rank != NOBODY && (offset < 0 || count > counts[rank] - offset)) {
       throw new IllegalArgumentException(
-          "%s: %d elements at offset %d are not inside rank %d's part, which has %d."
+          "%s: %s elements at offset %s are not inside rank %s's part, which has %s."
               .formatted(call, count, offset, rank, counts[rank]));
     }
   }
 
   private Part part(String call, int rank) {
     requireUsable(call);
-    return parts.get(known(call, rank));
+    return partOf(call, rank);
+  }
+
+  private Part partOf(String call, int rank) {
+    return rank == NOBODY ? NoPart.INSTANCE : parts.get(known(call, rank));
   }
 
   private void requireUsable(String call) {
@@ -199,7 +214,7 @@ final class OpenWindow implements Window {
   private int known(String call, int rank) {
     if (rank < 0 || rank >= counts.length) {
       throw new IllegalArgumentException(
-          "%s: there is no rank %d; ranks go from 0 to %d."
+          "%s: there is no rank %s; ranks go from 0 to %s."
               .formatted(call, rank, counts.length - 1));
     }
     return rank;

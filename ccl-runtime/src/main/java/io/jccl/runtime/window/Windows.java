@@ -2,10 +2,13 @@ package io.jccl.runtime.window;
 
 import static java.util.Objects.requireNonNull;
 
+import io.jccl.Buffer;
 import io.jccl.DataType;
 import io.jccl.JcclException;
 import io.jccl.MismatchException;
 import io.jccl.Window;
+import io.jccl.runtime.call.Verb;
+import io.jccl.runtime.control.Failure;
 import io.jccl.runtime.control.Patience;
 import io.jccl.runtime.control.Supervisor;
 import io.jccl.runtime.message.Booth;
@@ -20,6 +23,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 
@@ -32,11 +36,17 @@ public final class Windows {
   private final Post post;
   private final Loader loader;
   private final Exchange exchange;
-  private final Runnable barrier;
+  private final AllGather allGather;
   private final int size;
   private final Map<Booth, Storage> open = new ConcurrentHashMap<>();
+  private final Set<TicketLock> heldLocks = ConcurrentHashMap.newKeySet();
   private int made;
   private volatile boolean closed;
+
+  /** A collective call of the library's own. */
+  public interface AllGather {
+    void run(Verb verb, Buffer in, Buffer out);
+  }
 
   /** What a rank tells the others of its part. */
   private record Offer(String type, long count, byte[] address, byte[] key) {
@@ -56,13 +66,13 @@ public final class Windows {
       Post post,
       Loader loader,
       Exchange exchange,
-      Runnable barrier) {
+      AllGather allGather) {
     this.wiring = wiring;
     this.supervisor = supervisor;
     this.post = post;
     this.loader = loader;
     this.exchange = exchange;
-    this.barrier = barrier;
+    this.allGather = allGather;
     this.size = wiring.settings().size();
   }
 
@@ -84,14 +94,22 @@ public final class Windows {
           IntStream.range(0, size)
               .mapToObj(r -> r == rank() ? own.getFirst() : reach(booth, r, offers.get(r), type))
               .toList();
-      barrier.run();
+      barrier(Verb.WINDOW, booth);
       storageOf(booth).seal();
       long[] counts = offers.stream().mapToLong(Offer::count).toArray();
       return new OpenWindow(this, booth, own.getFirst(), parts, counts);
     } catch (RuntimeException e) {
-      free(booth);
+      // After a failure a peer may have its window, so the memory must outlast the network.
+      if (!supervisor.hasFailed()) {
+        free(booth);
+      }
       throw e;
     }
+  }
+
+  /** Tells those who wait for the locks that this rank holds that it will never release them. */
+  public void abandonLocks() {
+    heldLocks.forEach(TicketLock::abandon);
   }
 
   /** Frees all windows, around the closing of the network that may still write to them. */
@@ -119,8 +137,28 @@ public final class Windows {
     return loader;
   }
 
-  void barrier() {
-    barrier.run();
+  Set<TicketLock> heldLocks() {
+    return heldLocks;
+  }
+
+  /** Waits until all ranks take the same step on the same window. */
+  void barrier(Verb step, Booth booth) {
+    int[] windows = new int[size];
+    allGather.run(step, Buffer.of(new int[] {booth.window()}), Buffer.of(windows));
+    for (int rank = 1; rank < size; rank++) {
+      if (windows[rank] != windows[0]) {
+        String reason =
+            "%s is for window #%s on %s, but for #%s on %s. All ranks must use the same window."
+                .formatted(
+                    step,
+                    windows[0] + 1,
+                    supervisor.nameOf(0),
+                    windows[rank] + 1,
+                    supervisor.nameOf(rank));
+        supervisor.fail(Failure.mismatch(reason));
+        throw supervisor.exceptionFor(step);
+      }
+    }
   }
 
   boolean isRunning() {
@@ -138,7 +176,7 @@ public final class Windows {
 
   private void requireSoundCounts(DataType type, long count) {
     boolean sound = count >= 0 && count <= LARGEST / type.byteSize();
-    String own = sound ? "" : "rank %d asks for %d x %s".formatted(rank(), count, type);
+    String own = sound ? "" : "rank %s asks for %s x %s".formatted(rank(), count, type);
     for (byte[] bytes : exchange.allGather(new Message().text(own).toBytes())) {
       String complaint = new Message.Reader(bytes).text();
       if (!complaint.isEmpty()) {
@@ -153,7 +191,7 @@ public final class Windows {
       long bytes = NearPart.controlBytes(size) + count * type.byteSize();
       storage = new Storage(bytes, wiring.links().node() != null);
     } catch (OutOfMemoryError e) {
-      throw new JcclException("there is no memory for %d x %s.".formatted(count, type), e);
+      throw new JcclException("there is no memory for %s x %s.".formatted(count, type), e);
     }
     open.put(booth, storage);
     own.add(near(storage.memory(), type));
@@ -186,7 +224,7 @@ public final class Windows {
     for (int rank = 1; rank < offers.size(); rank++) {
       if (!offers.get(rank).type.equals(offers.getFirst().type)) {
         throw new MismatchException(
-            "createWindow: rank 0 passed %s but rank %d passed %s. All must pass the same type."
+            "createWindow: rank 0 passed %s but rank %s passed %s. All must pass the same type."
                 .formatted(offers.getFirst().type, rank, offers.get(rank).type));
       }
     }

@@ -10,8 +10,12 @@ import io.jccl.Buffer;
 import io.jccl.Communicator;
 import io.jccl.MismatchException;
 import io.jccl.Options;
+import io.jccl.Request;
 import io.jccl.tests.job.ThreadJob;
 import io.jccl.tests.job.ThreadJob.Action;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -118,6 +122,29 @@ class MismatchTest {
             assertThatThrownBy(() -> comm.async().barrier()).isInstanceOf(MismatchException.class);
           });
     }
+  }
+
+  @Test
+  void theCallIsNamedWithThousandsBehindIt() {
+    var issued = new CountDownLatch(2);
+    IntFunction<Action<Communicator>> waitsForRoot =
+        root ->
+            comm -> {
+              Request first = comm.async().broadcast(floats(1), root);
+              try {
+                IntStream.range(0, 3000).forEach(_ -> comm.async().barrier());
+              } finally {
+                issued.countDown();
+              }
+              issued.await();
+              first.await();
+            };
+    expect("aa", waitsForRoot.apply(1), waitsForRoot.apply(0), "in call #2", "the same root");
+  }
+
+  @Test
+  void aSelectIsNoSplit() {
+    expect("aa", comm -> comm.split(0, 0), comm -> comm.select(0, 1), "split", "select");
   }
 
   /** A rank that finishes its call early must learn by its close. */

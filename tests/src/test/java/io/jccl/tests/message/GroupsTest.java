@@ -10,6 +10,7 @@ import io.jccl.Communicator;
 import io.jccl.Grid;
 import io.jccl.MismatchException;
 import io.jccl.tests.job.ThreadJob;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -38,6 +39,35 @@ class GroupsTest {
             assertThatIllegalArgumentException()
                 .isThrownBy(() -> comm.translate(0, stranger.rank(0)));
           });
+    }
+  }
+
+  @Test
+  void listsWithOneHashMakeTwoGroups() {
+    assertThat(List.of(0, 33)).hasSameHashCodeAs(List.of(1, 2));
+    try (ThreadJob job = ThreadJob.of("a".repeat(34), config -> config.bufferMegabytes(1))) {
+      job.run(
+          comm -> {
+            int[] list = comm.rank() % 33 == 0 ? new int[] {0, 33} : new int[] {1, 2};
+            int[] members = new int[2];
+            Optional<Communicator> made = comm.select(list);
+            assertThat(made.isPresent()).isEqualTo(comm.rank() < 3 || comm.rank() == 33);
+            if (made.isPresent()) {
+              try (Communicator group = made.get()) {
+                group.allGather(Buffer.of(new int[] {comm.rank()}), Buffer.of(members));
+              }
+              assertThat(members).isEqualTo(list);
+            }
+          });
+    }
+  }
+
+  @Test
+  void nobodyWaitsForAMemberThatPassedAnotherList() {
+    try (ThreadJob job = ThreadJob.of("aaaa")) {
+      List<Throwable> failures = job.attempt(comm -> comm.select(0, comm.rank() == 2 ? 3 : 1, 2));
+      assertThat(failures.subList(0, 3)).hasOnlyElementsOfType(MismatchException.class);
+      assertThat(failures.get(3)).isNull();
     }
   }
 

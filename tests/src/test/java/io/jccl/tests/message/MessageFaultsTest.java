@@ -2,6 +2,7 @@ package io.jccl.tests.message;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jccl.Buffer;
 import io.jccl.Communicator;
@@ -16,6 +17,8 @@ import io.jccl.tests.job.Warnings;
 import java.lang.foreign.Arena;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.TimeUnit;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 
@@ -92,6 +95,56 @@ class MessageFaultsTest {
       refuses("overlaps", () -> comm.sendReceive(data, 0, data.slice(3, 1), 0, 0));
       refuses("no rank 9", () -> comm.batch().send(data, 0, 0).send(data, 9, 0).start());
       assertThat(comm.tryProbe(0, Messages.ANY_TAG)).isEmpty();
+    }
+  }
+
+  @Test
+  void theLastRankGetsItsOwnMessagesFromAnySource() {
+    try (ThreadJob job = ThreadJob.of("aa")) {
+      job.run(
+          comm -> {
+            if (comm.rank() == 1) {
+              comm.close();
+              return;
+            }
+            int[] data = {0};
+            ThrowingCallable receive = () -> comm.receive(Buffer.of(data), Messages.ANY_SOURCE, 0);
+            assertThatThrownBy(receive).isInstanceOf(RankFailedException.class);
+            for (int i = 0; i < 100; i++) {
+              comm.send(Buffer.of(new int[] {i}), 0, 0);
+              if (i % 2 == 0) {
+                assertThat(comm.probe(Messages.ANY_SOURCE, 0).source()).isZero();
+              }
+              comm.receive(Buffer.of(data), Messages.ANY_SOURCE, 0);
+              assertThat(data).containsExactly(i);
+            }
+            assertThatThrownBy(receive).isInstanceOf(RankFailedException.class);
+          });
+    }
+  }
+
+  @Test
+  void tryProbeDoesNotWaitWhenAnotherThreadTakesTheMessage() {
+    try (ThreadJob job = ThreadJob.of("a", config -> config.callTimeout(Duration.ofSeconds(10)))) {
+      Communicator comm = job.rank(0);
+      var round = new CyclicBarrier(2);
+      ThreadJob.rethrow(
+          ThreadJob.inParallel(
+              2,
+              thread -> {
+                for (int i = 0; i < 20_000; i++) {
+                  round.await(20, TimeUnit.SECONDS);
+                  if (thread == 0) {
+                    comm.send(Buffer.of(new int[1]), 0, 0);
+                    assertThat(comm.receive(Buffer.of(new int[1]), 0, Messages.ANY_TAG).count())
+                        .isOne();
+                  } else {
+                    for (int look = 0; look < 50; look++) {
+                      comm.tryProbe(0, 0).ifPresent(found -> assertThat(found.count()).isOne());
+                    }
+                  }
+                }
+              }));
     }
   }
 

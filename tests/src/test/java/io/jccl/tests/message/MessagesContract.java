@@ -3,7 +3,11 @@ package io.jccl.tests.message;
 import static io.jccl.Messages.ANY_SOURCE;
 import static io.jccl.Messages.ANY_TAG;
 import static io.jccl.Messages.NOBODY;
+import static java.lang.foreign.MemoryLayout.paddingLayout;
+import static java.lang.foreign.MemoryLayout.sequenceLayout;
+import static java.lang.foreign.MemoryLayout.structLayout;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -24,6 +28,7 @@ import io.jccl.tests.job.ThreadJob.Action;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CountDownLatch;
@@ -283,6 +288,32 @@ abstract class MessagesContract {
           comm.close();
           assertThatThrownBy(send::await).hasMessageContaining("has closed");
           assertThatThrownBy(receive::await).hasMessageContaining("closed");
+        });
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 100})
+  void recordsOfIntsAndPlainIntsAreReceivedAsEachOther(int records) {
+    var block = structLayout(sequenceLayout(10, JAVA_INT), paddingLayout(120));
+    DataType blocks = DataType.of(sequenceLayout(30, block));
+    run(
+        2,
+        comm -> {
+          int other = 1 - comm.rank();
+          int[] spread = IntStream.range(0, 1200 * records).toArray();
+          int[] plain = new int[300 * records];
+          Buffer padded = Buffer.of(MemorySegment.ofArray(spread), blocks);
+          assertThat(comm.sendReceive(padded, other, Buffer.of(plain), other, 0).count())
+              .isEqualTo(plain.length);
+          assertThat(plain)
+              .isEqualTo(IntStream.range(0, plain.length).map(i -> i / 10 * 40 + i % 10).toArray());
+          Arrays.fill(spread, -1);
+          assertThat(comm.sendReceive(Buffer.of(plain), other, padded, other, 0).count())
+              .isEqualTo(records);
+          assertThat(IntStream.of(spread).filter(value -> value >= 0).toArray()).isEqualTo(plain);
+          comm.send(Buffer.of(new int[299]), other, 0);
+          assertThatThrownBy(() -> comm.receive(padded, other, 0))
+              .isInstanceOf(MismatchException.class);
         });
   }
 

@@ -2,6 +2,7 @@ package io.jccl.tests.message;
 
 import static io.jccl.DataType.INT32;
 import static io.jccl.DataType.INT64;
+import static io.jccl.Messages.NOBODY;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -28,6 +29,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What windows do within nodes, and between them on every network. */
 abstract class WindowsContract {
@@ -250,6 +253,100 @@ abstract class WindowsContract {
                   .isInstanceOf(RankFailedException.class)
                   .hasMessageContaining("had enough");
             }
+          }
+        });
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void thoseWhoWaitForALockThrowIfItsHolderCloses(boolean onlyTheWindow) {
+    var held = new CountDownLatch(1);
+    run(
+        "aabb",
+        comm -> {
+          Window window = comm.createWindow(INT32, 1);
+          if (comm.rank() == 2) {
+            var _ = window.lockExclusive(0);
+            held.countDown();
+            (onlyTheWindow ? window : comm).close();
+            return;
+          }
+          held.await();
+          if (comm.rank() > 0) {
+            assertThatThrownBy(() -> window.lockShared(0))
+                .isInstanceOfSatisfying(
+                    RankFailedException.class, e -> assertThat(e.failedRanks()).containsExactly(2))
+                .hasMessageContaining("Rank 2 closed while it held the lock");
+            comm.send(Buffer.of(new int[0]), 0, 0);
+          } else {
+            IntStream.of(1, 3).forEach(peer -> comm.receive(Buffer.of(new int[0]), peer, 0));
+          }
+          if (onlyTheWindow) {
+            window.close();
+          }
+        });
+  }
+
+  @Test
+  void theCloseOfARankThatThrowsIsNoFence() {
+    run(
+        "ab",
+        comm -> {
+          Window window = comm.createWindow(INT32, 1);
+          assertThatThrownBy(comm.rank() == 0 ? window::fence : window::close)
+              .isInstanceOf(MismatchException.class)
+              .hasMessageContainingAll("a window's fence", "a window's close");
+        });
+  }
+
+  @Test
+  void fencesOfDifferentWindowsDoNotMatch() {
+    run(
+        "ab",
+        comm -> {
+          Window[] windows = {comm.createWindow(INT32, 1), comm.createWindow(INT32, 1)};
+          assertThatThrownBy(windows[comm.rank()]::fence)
+              .isInstanceOf(MismatchException.class)
+              .hasMessageContainingAll("window #1 on rank 0", "#2 on rank 1");
+        });
+  }
+
+  @Test
+  void aCallOnNobodyDoesNothing() {
+    run(
+        "ab",
+        comm -> {
+          try (Window window = comm.createWindow(INT32, 1)) {
+            int[] data = {7, 8};
+            try (Window.Lock _ = window.lockExclusive(NOBODY);
+                Window.Lock _ = window.lockExclusive(NOBODY)) {
+              window.putAndSignal(Buffer.of(data), NOBODY, 5);
+              window.accumulate(Buffer.of(data), ReduceOp.SUM, NOBODY, 0);
+              window.get(Buffer.of(data), NOBODY, 0);
+            }
+            window.awaitSignal(NOBODY);
+            assertThat(window.fetchAndAdd(1, NOBODY, 0)).isZero();
+            assertThat(window.count(NOBODY)).isZero();
+            assertThat(window.direct(NOBODY)).isEmpty();
+            window.fence();
+            assertThat(data).containsExactly(7, 8);
+            assertThat(window.local().segment().toArray(JAVA_INT)).containsExactly(0);
+          }
+        });
+  }
+
+  @Test
+  void recordsOfIntsArePutIntoAWindowOfInts() {
+    DataType pair = DataType.of(MemoryLayout.sequenceLayout(2, JAVA_INT));
+    run(
+        "aab",
+        comm -> {
+          try (Window window = comm.createWindow(INT32, 4)) {
+            Buffer pairs = Buffer.of(MemorySegment.ofArray(new int[] {1, 2, 3, 4}), pair);
+            assertThatThrownBy(() -> window.put(pairs, 0, 1)).hasMessageContaining("4 elements");
+            window.put(pairs, (comm.rank() + 1) % 3, 0);
+            window.fence();
+            assertThat(window.local().segment().toArray(JAVA_INT)).containsExactly(1, 2, 3, 4);
           }
         });
   }
