@@ -6,7 +6,17 @@
   <module name="FileLength">
     <property name="max" value="500"/>
   </module>
+  <module name="SuppressionSingleFilter">
+    <property name="id" value="locale"/>
+    <property name="files" value="/(src/test|bench|examples)/"/>
+  </module>
   <module name="TreeWalker">
+    <module name="IllegalTokenText">
+      <property name="id" value="locale"/>
+      <property name="tokens" value="STRING_LITERAL, TEXT_BLOCK_CONTENT"/>
+      <property name="format" value="%(\d+\$)?(-?[1-9]\d*)?d"/>
+      <property name="message" value="Format an integer with %s: %d takes the locale''s digits."/>
+    </module>
     <module name="MethodLength">
       <property name="max" value="70"/>
     </module>

@@ -23,7 +23,7 @@ public final class Grid {
     if (IntStream.of(extents).anyMatch(extent -> extent < 1)
         || IntStream.of(extents).asDoubleStream().reduce(1, (a, b) -> a * b) != comm.size()) {
       throw new IllegalArgumentException(
-          "%d ranks do not make a grid of %s.".formatted(comm.size(), Arrays.toString(extents)));
+          "%s ranks do not make a grid of %s.".formatted(comm.size(), Arrays.toString(extents)));
     }
     return new Grid(comm, extents.clone(), new boolean[extents.length]);
   }
@@ -68,7 +68,7 @@ public final class Grid {
   /** Returns a rank's coordinates. */
   public int[] coordinatesOf(int rank) {
     if (rank < 0 || rank >= comm.size()) {
-      throw new IllegalArgumentException("There is no rank %d in %s.".formatted(rank, this));
+      throw new IllegalArgumentException("There is no rank %s in %s.".formatted(rank, this));
     }
     int[] coordinates = new int[extents.length];
     int rest = rank;
@@ -131,7 +131,7 @@ public final class Grid {
 
   private int known(int axis) {
     if (axis < 0 || axis >= extents.length) {
-      throw new IllegalArgumentException("There is no axis %d in %s.".formatted(axis, this));
+      throw new IllegalArgumentException("There is no axis %s in %s.".formatted(axis, this));
     }
     return axis;
   }

@@ -23,7 +23,7 @@ public record DeviceBuffer(HostBuffer extent, int gpu) implements Buffer {
     }
     if (device.gpu != gpu) {
       throw new IllegalArgumentException(
-          "%s is on GPU %d, and must be on GPU %d".formatted(name, device.gpu, gpu));
+          "%s is on GPU %s, and must be on GPU %s".formatted(name, device.gpu, gpu));
     }
     if (!device.extent.isAlive()) {
       throw new IllegalArgumentException(name + " has been freed");

@@ -30,7 +30,7 @@ public final class HostBuffer implements Buffer {
     long rest = bytes % type.byteSize();
     if (rest != 0 && rest < dataEnd()) {
       throw new IllegalArgumentException(
-          "A segment of %d bytes does not hold a whole number of %s, which take %d bytes each."
+          "A segment of %s bytes does not hold a whole number of %s, which take %s bytes each."
               .formatted(bytes, type, type.byteSize()));
     }
     this.segment = segment;
@@ -124,7 +124,7 @@ public final class HostBuffer implements Buffer {
   public HostBuffer slice(long offset, long length) {
     if (offset < 0 || length < 0 || length > count - offset) {
       throw new IllegalArgumentException(
-          "A slice of %d elements at offset %d is not inside %s.".formatted(length, offset, this));
+          "A slice of %s elements at offset %s is not inside %s.".formatted(length, offset, this));
     }
     long start = Math.min(offset * type.byteSize(), bytes);
     return viewing(segment.asSlice(start, Math.min(length * type.byteSize(), bytes - start)), type);

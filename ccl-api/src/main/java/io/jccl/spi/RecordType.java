@@ -163,7 +163,7 @@ public final class RecordType implements DataType {
     dataBytes += (int) value.byteSize();
     if (dataBytes > MOST_DATA) {
       throw refusal(
-          "its values take over %d bytes. Make the element smaller, and the buffer longer"
+          "its values take over %s bytes. Make the element smaller, and the buffer longer"
               .formatted(MOST_DATA));
     }
     boolean adjoins = !runs.isEmpty() && runs.getLast().end == offset;

@@ -211,7 +211,7 @@ final class CudaDevice implements Accelerator {
       throw new IllegalArgumentException("The record type " + type + " is for host memory.");
     }
     if (count < 0 || count > LARGEST / type.byteSize()) {
-      throw new IllegalArgumentException("No buffer has %d x %s.".formatted(count, type));
+      throw new IllegalArgumentException("No buffer has %s x %s.".formatted(count, type));
     }
     return count * type.byteSize();
   }

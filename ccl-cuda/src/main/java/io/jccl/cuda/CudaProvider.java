@@ -21,7 +21,7 @@ public final class CudaProvider implements DeviceProvider {
             .flatMap(gpu -> gpus.subList(0, gpu.ordinal()).stream().filter(gpu::canAccess))
             .count();
     return Driver.describe()
-        + (pairs == 0 ? "" : ", peer access in %d of %d pairs".formatted(joined, pairs));
+        + (pairs == 0 ? "" : ", peer access in %s of %s pairs".formatted(joined, pairs));
   }
 
   @Override

@@ -146,7 +146,7 @@ public final class DistributedArray implements AutoCloseable {
         comm,
         "gather",
         () -> {
-          require(root >= 0 && root < comm.size(), "there is no rank %d.", root);
+          require(root >= 0 && root < comm.size(), "there is no rank %s.", root);
           if (comm.rank() == root) {
             requireFit(blocks.whole(), type, blocks.whole(), into);
           }
@@ -231,7 +231,7 @@ public final class DistributedArray implements AutoCloseable {
             && !buffer.isOnDevice()
             && buffer.type().equals(type)
             && buffer.count() == region.count(),
-        "The region %s needs %d x %s on the host, not %s.",
+        "The region %s needs %s x %s on the host, not %s.",
         region,
         region.count(),
         type,
@@ -261,8 +261,8 @@ public final class DistributedArray implements AutoCloseable {
   private static String describe(Grid grid, DataType type, int halo, long[] shape) {
     int axes = grid.extents().length;
     require(shape.length == axes, "the shape %s does not suit %s.", Arrays.toString(shape), grid);
-    require(halo >= 0, "a halo cannot have %d layers.", halo);
-    return "%s of %s with a halo of %d, on %s, periodic along %s"
+    require(halo >= 0, "a halo cannot have %s layers.", halo);
+    return "%s of %s with a halo of %s, on %s, periodic along %s"
         .formatted(
             Region.of(shape),
             type,

@@ -31,7 +31,7 @@ public final class Region {
     this.ends = ends;
     require(
         starts.length == ends.length,
-        "%d starts do not go with %d ends.",
+        "%s starts do not go with %s ends.",
         starts.length,
         ends.length);
     double product = 1;

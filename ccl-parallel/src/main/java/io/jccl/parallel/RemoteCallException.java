@@ -9,7 +9,7 @@ public final class RemoteCallException extends JcclException {
   private final int rank;
 
   RemoteCallException(String function, int rank, String stackTrace) {
-    super("%s threw on rank %d: %s".formatted(function, rank, stackTrace));
+    super("%s threw on rank %s: %s".formatted(function, rank, stackTrace));
     this.rank = rank;
   }
 

@@ -60,7 +60,7 @@ public final class RemoteCalls implements AutoCloseable {
    * @throws IllegalArgumentException if there is no such rank, or the function is not registered
    */
   public <A, R> CompletableFuture<R> call(int rank, RemoteFunction<A, R> function, A argument) {
-    require(rank >= 0 && rank < comm.size(), "call: there is no rank %d.", rank);
+    require(rank >= 0 && rank < comm.size(), "call: there is no rank %s.", rank);
     require(functions.containsKey(function.toString()), "call: %s is not registered.", function);
     if (closed) {
       throw new IllegalStateException("The remote calls are closed.");

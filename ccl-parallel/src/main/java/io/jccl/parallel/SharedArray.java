@@ -37,7 +37,7 @@ public final class SharedArray implements AutoCloseable {
           () -> {
             window[0] = node.createWindow(type, node.rank() == 0 ? count : 0);
             if (window[0].direct(0).isEmpty()) {
-              throw new JcclException("/dev/shm has no room for %d x %s.".formatted(count, type));
+              throw new JcclException("/dev/shm has no room for %s x %s.".formatted(count, type));
             }
             return "";
           });

@@ -130,13 +130,13 @@ final class Member extends BlockingView implements Communicator, Tunable {
 
   @Override
   public String toString() {
-    return "rank %d of %d on communicator \"%s\"".formatted(rank(), size(), parts.lineage().name());
+    return "rank %s of %s on communicator \"%s\"".formatted(rank(), size(), parts.lineage().name());
   }
 
   private int known(int rank) {
     if (rank < 0 || rank >= size()) {
       throw new IllegalArgumentException(
-          "There is no rank %d: ranks go from 0 to %d.".formatted(rank, size() - 1));
+          "There is no rank %s: ranks go from 0 to %s.".formatted(rank, size() - 1));
     }
     return rank;
   }

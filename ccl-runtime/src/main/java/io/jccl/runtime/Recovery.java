@@ -84,7 +84,7 @@ final class Recovery {
     for (int i = 0; i < decision.votes().size(); i++) {
       if (!decision.votes().get(i).startsWith(call)) {
         throw new MismatchException(
-            "%s: rank %d called %s instead."
+            "%s: rank %s called %s instead."
                 .formatted(
                     call, decision.ranks().get(i), call.equals("agree") ? "shrink" : "agree"));
       }

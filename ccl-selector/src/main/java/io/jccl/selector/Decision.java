@@ -83,7 +83,7 @@ public final class Decision implements Explanation {
     List<String> lines = new ArrayList<>();
     lines.add(
         format(
-            "%s of %d bytes on %d ranks in %d node%s%s",
+            "%s of %s bytes on %s ranks in %s node%s%s",
             demand.collective(),
             bytes,
             hierarchy.size(),
@@ -97,7 +97,7 @@ public final class Decision implements Explanation {
       LinkCosts link = model.level(level);
       lines.add(
           format(
-              "level%d: %d wide, alpha %.3g us, beta %.3g ns/B (%.3g shared), gamma %.3g ns/B",
+              "level%s: %s wide, alpha %.3g us, beta %.3g ns/B (%.3g shared), gamma %.3g ns/B",
               level,
               hierarchy.width(level),
               link.get(Parameter.ALPHA) * 1e6,
@@ -192,7 +192,7 @@ public final class Decision implements Explanation {
     return labels.size() <= NAMES_SHOWN
         ? String.join(", ", labels)
         : String.join(", ", labels.subList(0, NAMES_SHOWN))
-            + format(" and %d more", labels.size() - NAMES_SHOWN);
+            + format(" and %s more", labels.size() - NAMES_SHOWN);
   }
 
   private long priced() {

@@ -42,7 +42,7 @@ final class OverrideParser {
   OverrideParser(String text, String source) {
     if (text.length() > MAX_LENGTH) {
       throw new IllegalArgumentException(
-          "%s is %d characters long; the limit is %d."
+          "%s is %s characters long; the limit is %s."
               .formatted(source, text.length(), MAX_LENGTH));
     }
     this.text = text;
@@ -171,7 +171,7 @@ final class OverrideParser {
 
   private IllegalArgumentException refusal(int place, String problem) {
     return new IllegalArgumentException(
-        "%s is malformed at character %d: %s.\n    %s\n    %s^"
+        "%s is malformed at character %s: %s.\n    %s\n    %s^"
             .formatted(source, place + 1, problem, text, " ".repeat(place)));
   }
 

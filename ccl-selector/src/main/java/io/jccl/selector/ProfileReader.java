@@ -49,7 +49,7 @@ public final class ProfileReader {
     }
     if (bytes.length > MAX_BYTES) {
       throw new IllegalArgumentException(
-          "%s is no tuning profile: it is longer than %d bytes.".formatted(file, MAX_BYTES));
+          "%s is no tuning profile: it is longer than %s bytes.".formatted(file, MAX_BYTES));
     }
     // Bytes 0xFE and 0xFF never occur in UTF-8, and begin either byte-order mark of UTF-16.
     boolean wide = bytes.length > 0 && (bytes[0] & 0xFE) == 0xFE;
@@ -61,7 +61,7 @@ public final class ProfileReader {
     text.replace("\uFEFF", "").replace('\u00A0', ' ').lines().forEach(reader::readLine);
     if (!reader.versioned) {
       throw new IllegalArgumentException(
-          "%s is no tuning profile: it has no line 'version = %d'."
+          "%s is no tuning profile: it has no line 'version = %s'."
               .formatted(source, Profile.VERSION));
     }
     return new Profile(reader.entries);
@@ -88,7 +88,7 @@ public final class ProfileReader {
   private void readVersion(String version) {
     if (number(VERSION_KEY, version) != Profile.VERSION) {
       throw refusal(
-          "this JCCL reads version %d, not %s; upgrade it, or run 'jccl tune' again"
+          "this JCCL reads version %s, not %s; upgrade it, or run 'jccl tune' again"
               .formatted(Profile.VERSION, version));
     }
     versioned = true;
@@ -121,6 +121,6 @@ public final class ProfileReader {
   }
 
   private IllegalArgumentException refusal(String cause) {
-    return new IllegalArgumentException("%s, line %d: %s.".formatted(source, line, cause));
+    return new IllegalArgumentException("%s, line %s: %s.".formatted(source, line, cause));
   }
 }

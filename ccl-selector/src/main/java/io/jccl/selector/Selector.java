@@ -111,7 +111,7 @@ public final class Selector {
         granted = true;
       } else {
         refusals.add(
-            "%s at level%d is chosen automatically: %s %s."
+            "%s at level%s is chosen automatically: %s %s."
                 .formatted(demand.collective(), level, name, whyNot(name, fits)));
       }
     }

@@ -71,7 +71,7 @@ public record Site(
   public Site onGpu(Hardware hardware, int index) {
     if (index < 0 || index >= hardware.gpus().size()) {
       throw new IllegalArgumentException(
-          "There is no GPU %d: %s has %d."
+          "There is no GPU %s: %s has %s."
               .formatted(index, hardware.source(), hardware.gpus().size()));
     }
     GpuRing ring = new GpuRing(hardware, hardware.gpus().size());

@@ -58,7 +58,7 @@ final class Peer {
   LinkBrokenException broken(long status) {
     return new LinkBrokenException(
         rank,
-        "The UCX link from rank %d to rank %d is broken: %s."
+        "The UCX link from rank %s to rank %s is broken: %s."
             .formatted(ownRank, rank, Calls.describe(status)),
         null);
   }

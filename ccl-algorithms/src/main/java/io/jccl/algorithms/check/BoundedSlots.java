@@ -50,7 +50,7 @@ final class BoundedSlots {
     for (int rank = 0; rank < done.length; rank++) {
       if (done[rank] < stages.get(rank).size()) {
         throw new InvalidScheduleException(
-            "Deadlock with %d slots to a peer: stage %d of rank %d never ends."
+            "Deadlock with %s slots to a peer: stage %s of rank %s never ends."
                 .formatted(slots, done[rank], rank));
       }
     }
@@ -79,7 +79,7 @@ final class BoundedSlots {
   private void requireDistinct(int rank, List<Remote> messages) {
     if (messages.stream().mapToInt(Remote::peer).distinct().count() < messages.size()) {
       throw new InvalidScheduleException(
-          "Stage %d of rank %d has two messages on one link.".formatted(done[rank], rank));
+          "Stage %s of rank %s has two messages on one link.".formatted(done[rank], rank));
     }
   }
 

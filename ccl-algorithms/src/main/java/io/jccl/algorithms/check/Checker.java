@@ -131,7 +131,7 @@ public final class Checker {
     int wanted = receive.operation().places().size();
     if (form != expected.form() || places.size() != wanted) {
       throw new InvalidScheduleException(
-          "%d %s blocks from %s meet %d %s blocks in %s."
+          "%s %s blocks from %s meet %s %s blocks in %s."
               .formatted(places.size(), form, send, wanted, expected.form(), receive));
     }
     return read(send, new Local(places)).stream().map(t -> convert(send, t, form, 1)).toList();
@@ -140,7 +140,7 @@ public final class Checker {
   private static Term combine(Node node, Term left, Term right) {
     if (left.block() != right.block()) {
       throw new InvalidScheduleException(
-          "Block %d is reduced with block %d in %s.".formatted(left.block(), right.block(), node));
+          "Block %s is reduced with block %s in %s.".formatted(left.block(), right.block(), node));
     }
     if (left.form() == Form.RESULT || right.form() == Form.RESULT) {
       throw new InvalidScheduleException("A finished result is reduced again in " + node + ".");
@@ -151,7 +151,7 @@ public final class Checker {
   private static Term convert(Node node, Term term, Form form, int operands) {
     if (form.compareTo(term.form()) < 0) {
       throw new InvalidScheduleException(
-          "Block %d goes back from %s to %s in %s."
+          "Block %s goes back from %s to %s in %s."
               .formatted(term.block(), term.form(), form, node));
     }
     return term.in(form, operands > 1);

@@ -25,7 +25,7 @@ final class Memory {
     Term term = read(Cell.of(place, blocks.inPlace()));
     if (term.form() != place.form()) {
       throw new InvalidScheduleException(
-          "Rank %d reads block %d as %s, but it is %s."
+          "Rank %s reads block %s as %s, but it is %s."
               .formatted(blocks.rank(), term.block(), place.form(), term.form()));
     }
     return term;
@@ -40,7 +40,7 @@ final class Memory {
     int index = place.space() == Space.OUTPUT ? blocks.outputIndex(id) : blocks.inputIndex(id);
     if (place.block() != index) {
       throw new InvalidScheduleException(
-          "Rank %d puts block %d in the place of block %d."
+          "Rank %s puts block %s in the place of block %s."
               .formatted(blocks.rank(), index, place.block()));
     }
     cells.put(Cell.of(place, blocks.inPlace()), term);
@@ -50,7 +50,7 @@ final class Memory {
     Term term = cells.get(cell);
     if (term == null) {
       throw new InvalidScheduleException(
-          "Rank %d needs %s, which nothing wrote.".formatted(blocks.rank(), cell));
+          "Rank %s needs %s, which nothing wrote.".formatted(blocks.rank(), cell));
     }
     return term;
   }

@@ -38,7 +38,7 @@ final class Races {
 
   private void visit(int index, Operation operation) {
     if (operation.after().stream().anyMatch(earlier -> earlier >= index)) {
-      throw invalid("operation %d waits for one that is not before it".formatted(index));
+      throw invalid("operation %s waits for one that is not before it".formatted(index));
     }
     for (Operand source : operation.sources()) {
       switch (source) {
@@ -54,10 +54,10 @@ final class Races {
 
   private Cell writable(int index, Place place) {
     if (place.space() == Space.INPUT) {
-      throw invalid("operation %d writes the input".formatted(index));
+      throw invalid("operation %s writes the input".formatted(index));
     }
     if (place.space() == Space.SCRATCH && place.slot() >= schedule.scratchSlots()) {
-      throw invalid("operation %d writes beyond the scratch memory".formatted(index));
+      throw invalid("operation %s writes beyond the scratch memory".formatted(index));
     }
     return cell(place);
   }
@@ -93,7 +93,7 @@ final class Races {
       }
     }
     if (!reached.get(earlier)) {
-      throw invalid("operations %d and %d race for %s".formatted(earlier, later, resource));
+      throw invalid("operations %s and %s race for %s".formatted(earlier, later, resource));
     }
   }
 

@@ -41,7 +41,7 @@ final class Results {
 
   private void check(Blocks blocks, int id, Term term) {
     if (term.block() != id || term.form() != Form.RESULT) {
-      throw invalid(blocks, id, "holds %s block %d".formatted(term.form(), term.block()));
+      throw invalid(blocks, id, "holds %s block %s".formatted(term.form(), term.block()));
     }
     Range expected = contributors(blocks, id);
     if (term.contributions() != below[expected.to] - below[expected.from]) {
@@ -77,11 +77,11 @@ final class Results {
     while (times[rank] == (rank >= expected.from && rank < expected.to ? 1 : 0)) {
       rank++;
     }
-    return "has the contribution of rank %d %d times".formatted(rank, times[rank]);
+    return "has the contribution of rank %s %s times".formatted(rank, times[rank]);
   }
 
   private static InvalidScheduleException invalid(Blocks blocks, int id, String fault) {
     return new InvalidScheduleException(
-        "On rank %d, block %d %s.".formatted(blocks.rank(), id, fault));
+        "On rank %s, block %s %s.".formatted(blocks.rank(), id, fault));
   }
 }

@@ -31,7 +31,7 @@ public final class Hierarchy {
     this.ringOrder = flatten(nodes);
     if (ringOrder.length > Blocks.MAX_RANKS) {
       throw new IllegalArgumentException(
-          "A communicator has at most %d ranks, not %d."
+          "A communicator has at most %s ranks, not %s."
               .formatted(Blocks.MAX_RANKS, ringOrder.length));
     }
     this.nodeOf = new int[size()];

@@ -124,7 +124,7 @@ public abstract class Plan {
     return IntStream.rangeClosed(0, Math.max(1, hierarchy.levels().getLast()))
         .mapToObj(
             level ->
-                "level%d:%s"
+                "level%s:%s"
                     .formatted(
                         level, hierarchy.levels().contains(level) ? nameAt(level) : AUTOMATIC))
         .collect(Collectors.joining(";"));

@@ -178,7 +178,7 @@ public final class ScheduleBuilder {
     Value value = current.get(id);
     if (value == null) {
       throw new IllegalStateException(
-          "Rank %d uses block %d before it has it.".formatted(blocks.rank(), id));
+          "Rank %s uses block %s before it has it.".formatted(blocks.rank(), id));
     }
     return value;
   }

@@ -106,7 +106,7 @@ public final class Traffic {
         Node send = waiting == null ? null : waiting.poll();
         if (send == null) {
           throw new InvalidScheduleException(
-              "Rank %d never sends what %s receives.".formatted(from.peer(), node));
+              "Rank %s never sends what %s receives.".formatted(from.peer(), node));
         }
         send.receiver = node;
         node.senders.add(send);

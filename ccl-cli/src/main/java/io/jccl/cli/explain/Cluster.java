@@ -38,7 +38,7 @@ record Cluster(List<Integer> nodeSizes, int nodesPerPod, Hardware hardware) {
         listed ? numbers.stream().mapToLong(n -> n).sum() : (long) numbers.getFirst() * each;
     if (ranks > Blocks.MAX_RANKS) {
       throw new IllegalArgumentException(
-          "A communicator has at most %d ranks, not %d.".formatted(Blocks.MAX_RANKS, ranks));
+          "A communicator has at most %s ranks, not %s.".formatted(Blocks.MAX_RANKS, ranks));
     }
     return new Cluster(
         listed ? numbers : Collections.nCopies(numbers.getFirst(), each), nodesPerPod, hardware);

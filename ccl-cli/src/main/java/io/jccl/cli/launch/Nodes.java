@@ -20,7 +20,7 @@ public record Nodes(List<Integer> sizes) {
     long total = numbers.stream().mapToLong(size -> size).sum();
     if (total != ranks) {
       throw new IllegalArgumentException(
-          "--nodes %s adds up to %d ranks, but the job has %d.".formatted(text, total, ranks));
+          "--nodes %s adds up to %s ranks, but the job has %s.".formatted(text, total, ranks));
     }
     return new Nodes(numbers);
   }
@@ -28,7 +28,7 @@ public record Nodes(List<Integer> sizes) {
   private static Nodes evenly(int nodes, int ranks) {
     if (nodes > ranks) {
       throw new IllegalArgumentException(
-          "--nodes %d needs at least %d ranks, but the job has %d.".formatted(nodes, nodes, ranks));
+          "--nodes %s needs at least %s ranks, but the job has %s.".formatted(nodes, nodes, ranks));
     }
     return new Nodes(
         IntStream.range(0, nodes).mapToObj(node -> Math.ceilDiv(ranks - node, nodes)).toList());

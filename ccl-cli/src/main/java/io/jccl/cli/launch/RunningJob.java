@@ -85,7 +85,7 @@ public final class RunningJob implements AutoCloseable {
     int status = process(rank).exitValue();
     // Java gives a death by signal as 128 + the signal, as shells do.
     String signal = status > 128 && status <= 128 + 64 ? " (signal " + (status - 128) + ")" : "";
-    return "rank %d (pid %d) ended with status %d%s"
+    return "rank %s (pid %s) ended with status %s%s"
         .formatted(rank, process(rank).pid(), status, signal);
   }
 

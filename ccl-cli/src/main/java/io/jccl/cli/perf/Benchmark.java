@@ -56,7 +56,7 @@ public final class Benchmark {
     report.end(rows, effort.checks() > 0);
     long wrong = rows.stream().mapToLong(Row::wrong).sum();
     if (wrong > 0) {
-      throw new JcclException("%s gave %d wrong elements.".formatted(sweep.operation(), wrong));
+      throw new JcclException("%s gave %s wrong elements.".formatted(sweep.operation(), wrong));
     }
   }
 

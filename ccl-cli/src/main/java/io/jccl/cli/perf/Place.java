@@ -27,7 +27,7 @@ public enum Place {
       };
     } catch (OutOfMemoryError full) {
       throw new JcclException(
-          "There is no room for a %s buffer of %d bytes. Lower -e%s."
+          "There is no room for a %s buffer of %s bytes. Lower -e%s."
               .formatted(this, count * type.byteSize(), this == HEAP ? ", or raise -J-Xmx" : ""),
           full);
     }
@@ -37,7 +37,7 @@ public enum Place {
   private static MemorySegment array(BuiltInType type, long count) {
     if (count > Integer.MAX_VALUE) {
       throw new IllegalArgumentException(
-          "A Java array cannot hold %d elements. Use --buffers native.".formatted(count));
+          "A Java array cannot hold %s elements. Use --buffers native.".formatted(count));
     }
     int length = (int) count;
     return switch (type) {

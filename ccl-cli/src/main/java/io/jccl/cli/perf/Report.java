@@ -35,7 +35,7 @@ public final class Report {
       return;
     }
     print(
-        "# %s, ranks: %d, nodes: %d, buffers: %s\n#"
+        "# %s, ranks: %s, nodes: %s, buffers: %s\n#"
             .formatted(sweep.operation(), ranks, nodes, sweep.place()));
     print("#" + " ".repeat(56) + "out-of-place" + " ".repeat(26) + "in-place");
     heading("size,count,type,redop,root" + ",time,algbw,busbw,#wrong".repeat(2) + ",algorithm");

@@ -65,7 +65,7 @@ public final class Regret {
     double automatic = seconds.getLast();
     double best = Collections.min(seconds.subList(0, forced.size()));
     print(
-        "%10d %13.2f %13.2f %7.3f  %-19s %s",
+        "%10s %13.2f %13.2f %7.3f  %-19s %s",
         bytes,
         automatic * 1e6,
         best * 1e6,

@@ -59,7 +59,7 @@ public final class Tuner {
     track.warmUp(Track.COLLECTIVES, (call, bytes) -> views(runners(call, bytes)), seconds);
     for (int pass = 1; pass <= PASSES; pass++) {
       for (Collective collective : Track.COLLECTIVES) {
-        report("pass %d of %d: %s".formatted(pass, PASSES, collective));
+        report("pass %s of %s: %s".formatted(pass, PASSES, collective));
         measure(collective);
       }
       fit();

@@ -64,7 +64,7 @@ public final class Cublas implements AutoCloseable {
   /** Returns the version in one line, or throws as the constructor does. */
   public static String describe() {
     load();
-    return "cuBLAS %d.%d.%d"
+    return "cuBLAS %s.%s.%s"
         .formatted(
             property(libraryPropertyType.MAJOR_VERSION),
             property(libraryPropertyType.MINOR_VERSION),

@@ -47,7 +47,7 @@ public final class Driver {
     List<Gpu> gpus = gpus();
     int[] version = new int[1];
     check("cuDriverGetVersion", () -> cuDriverGetVersion(version));
-    return "CUDA %d.%d driver, %d x %s"
+    return "CUDA %s.%s driver, %s x %s"
         .formatted(
             version[0] / 1000,
             version[0] % 1000 / 10,

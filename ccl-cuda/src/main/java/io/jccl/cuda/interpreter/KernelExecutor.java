@@ -139,7 +139,7 @@ public final class KernelExecutor implements DeviceExecutor {
           () ->
               made.set(new KernelExecutor(context, host, group, fifos, sharesContext, resources)));
       group.log(
-          "Kernels have up to %d channels, with slots of %d bytes."
+          "Kernels have up to %s channels, with slots of %s bytes."
               .formatted(layout.channels(), layout.slotBytes()));
       return requireNonNull(made.get());
     } catch (RuntimeException e) {

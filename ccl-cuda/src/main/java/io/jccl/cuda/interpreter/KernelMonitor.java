@@ -165,7 +165,7 @@ final class KernelMonitor implements LaunchLog {
     long overlapped = page.overlappedCall();
     if (overlapped != 0 && hasReported.compareAndSet(false, true)) {
       supervisor.giveUp(
-          ("call #%d ran on its GPU at the same time as another. The launch of a graph must be"
+          ("call #%s ran on its GPU at the same time as another. The launch of a graph must be"
                   + " ordered with the communicator's other device calls.")
               .formatted(overlapped),
           null);

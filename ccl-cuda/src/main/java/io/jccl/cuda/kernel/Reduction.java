@@ -61,7 +61,7 @@ public record Reduction(
     int size = operand.elementBytes(type);
     if (operand.address() % size != 0) {
       throw new IllegalArgumentException(
-          "The address 0x%x is not aligned to its elements of %d bytes."
+          "The address 0x%x is not aligned to its elements of %s bytes."
               .formatted(operand.address(), size));
     }
   }

@@ -147,7 +147,7 @@ public final class PeerMemory {
         }
       } catch (JcclException e) {
         trouble =
-            "rank %d cannot map the GPU memory of rank %d: %s"
+            "rank %s cannot map the GPU memory of rank %s: %s"
                 .formatted(group.rank(), peer, e.getMessage());
       }
     }

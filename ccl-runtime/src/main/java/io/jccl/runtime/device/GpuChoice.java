@@ -44,7 +44,7 @@ public final class GpuChoice {
     int count = provider.count();
     if (ordinalAmong(count) >= count) {
       throw new JcclException(
-          "JCCL_CUDA_DEVICE is %d, but the visible GPUs go from 0 to %d."
+          "JCCL_CUDA_DEVICE is %s, but the visible GPUs go from 0 to %s."
               .formatted(ordinalAmong(count), count - 1));
     }
     opened = true;

@@ -59,7 +59,7 @@ public record CheckedOperations(IntSupplier gpu, Supplier<Workbench> device, boo
     require(source.lane() == target.lane(), "Cannot copy rows of %s to %s.", from, to);
     require(
         fromRows.length == toRows.length,
-        "There are %d source rows for %d target rows.",
+        "There are %s source rows for %s target rows.",
         fromRows.length,
         toRows.length);
     requireApart(source, target);
@@ -80,7 +80,7 @@ public record CheckedOperations(IntSupplier gpu, Supplier<Workbench> device, boo
     int[] summed = rowsOf(source, width, rows, -1);
     require(
         terms > 0 && summed.length % terms == 0,
-        "%d row numbers do not make sums of %d.",
+        "%s row numbers do not make sums of %s.",
         summed.length,
         terms);
     requireRows(target, width, summed.length / terms);
@@ -154,21 +154,21 @@ public record CheckedOperations(IntSupplier gpu, Supplier<Workbench> device, boo
     for (int row : rows) {
       if (row < least || row >= there) {
         throw new IllegalArgumentException(
-            "There is no row %d in %s, with rows of %d.".formatted(row, buffer, width));
+            "There is no row %s in %s, with rows of %s.".formatted(row, buffer, width));
       }
     }
     return rows;
   }
 
   private static void requireRows(HostBuffer buffer, long width, long rows) {
-    require(width > 0, "A row cannot have %d elements.", width);
-    require(buffer.count() / width >= rows, "%s does not hold %d rows of %d.", buffer, rows, width);
+    require(width > 0, "A row cannot have %s elements.", width);
+    require(buffer.count() / width >= rows, "%s does not hold %s rows of %s.", buffer, rows, width);
   }
 
   private static void requireFloat32s(HostBuffer buffer, long count) {
     require(
         buffer.lane() == BuiltInType.FLOAT32 && buffer.count() == count,
-        "Expected %d x FLOAT32, but found %s.",
+        "Expected %s x FLOAT32, but found %s.",
         count,
         buffer);
   }

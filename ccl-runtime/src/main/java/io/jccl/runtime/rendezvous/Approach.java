@@ -68,13 +68,13 @@ public final class Approach {
         boolean stranger = e instanceof WrongSecretException || e instanceof ProtocolException;
         if ((stranger && !mayBeStale) || isFinal.test(e)) {
           throw new JcclException(
-              "Rank %d cannot join at %s: %s.".formatted(rank, place, e.getMessage()), e);
+              "Rank %s cannot join at %s: %s.".formatted(rank, place, e.getMessage()), e);
         }
         last = e;
       }
     } while (deadline.pause());
     throw new JcclTimeoutException(
-        "Connecting failed: rank 0 did not answer rank %d at %s within JCCL_CONNECT_TIMEOUT (%s)."
+        "Connecting failed: rank 0 did not answer rank %s at %s within JCCL_CONNECT_TIMEOUT (%s)."
             .formatted(rank, place, last.getMessage()));
   }
 

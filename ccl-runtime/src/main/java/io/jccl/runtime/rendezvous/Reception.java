@@ -71,7 +71,7 @@ public final class Reception {
     if (heard < expected) {
       var missing = IntStream.range(0, expected).filter(rank -> !hellos.containsKey(rank));
       throw new JcclTimeoutException(
-          "Connecting failed: %s of %d did not join within JCCL_CONNECT_TIMEOUT."
+          "Connecting failed: %s of %s did not join within JCCL_CONNECT_TIMEOUT."
               .formatted(RankList.of(missing.boxed().toList(), rank -> "rank " + rank), expected));
     }
   }

@@ -49,7 +49,7 @@ public final class Rendezvous {
       return Listener.bind(address);
     } catch (IOException e) {
       throw new JcclException(
-          ("A rank cannot listen at %s:%d: %s. The address must be one of its host's, and the port"
+          ("A rank cannot listen at %s:%s: %s. The address must be one of its host's, and the port"
                   + " held neither by another program nor by a second rank 0.")
               .formatted(address.getHostString(), address.getPort(), e.getMessage()),
           e);

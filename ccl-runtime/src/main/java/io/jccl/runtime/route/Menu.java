@@ -56,7 +56,7 @@ public final class Menu {
 
   private Choice chooseAnew(long bytes) {
     Plan plan = selector.choose(bytes);
-    log.accept(() -> "%s of %d bytes takes %s.".formatted(plan.collective(), bytes, plan.label()));
+    log.accept(() -> "%s of %s bytes takes %s.".formatted(plan.collective(), bytes, plan.label()));
     Choice choice =
         byPlan.computeIfAbsent(plan, _ -> new Choice(plan, chunkLimits.applyAsLong(plan)));
     bySize[Selector.rangeOf(bytes)] = choice;

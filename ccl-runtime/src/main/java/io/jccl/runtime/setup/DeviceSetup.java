@@ -105,11 +105,11 @@ public final class DeviceSetup {
       int users = usersOf(info);
       // Threads get no promise that their kernels run at once, and processes only from MPS.
       if (isAutomatic && users > 1 && (info.usersInProcess() > 1 || !info.gpu().hasMps())) {
-        throw new SetupException("rank %d shares its GPU.".formatted(rank));
+        throw new SetupException("rank %s shares its GPU.".formatted(rank));
       }
       if (users > info.gpu().multiprocessors()) {
         throw new SetupException(
-            "%d ranks share the GPU of rank %d, which has only %d multiprocessors."
+            "%s ranks share the GPU of rank %s, which has only %s multiprocessors."
                 .formatted(users, rank, info.gpu().multiprocessors()));
       }
       blocks = Math.min(blocks, info.gpu().multiprocessors() / users);

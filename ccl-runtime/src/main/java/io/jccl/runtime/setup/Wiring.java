@@ -56,7 +56,7 @@ public record Wiring(
   /** Returns this rank's place and transports, for the log. */
   public String describe() {
     int node = topology.nodeOf(settings.rank());
-    return "%s of %d is on node %d, with %s within it and %s beyond it. %s"
+    return "%s of %s is on node %s, with %s within it and %s beyond it. %s"
         .formatted(
             meeting,
             settings.size(),

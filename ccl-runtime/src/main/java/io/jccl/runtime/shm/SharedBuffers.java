@@ -44,7 +44,7 @@ public final class SharedBuffers implements AutoCloseable {
       throw new IllegalStateException("The communicator is closed.");
     }
     if (count < 0 || count > LARGEST / type.byteSize()) {
-      throw new IllegalArgumentException("Cannot allocate %d x %s.".formatted(count, type));
+      throw new IllegalArgumentException("Cannot allocate %s x %s.".formatted(count, type));
     }
     long bytes = count * type.byteSize();
     if (hasNeighbours && bytes >= LEAST_LOAN) {

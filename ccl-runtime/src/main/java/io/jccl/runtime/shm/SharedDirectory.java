@@ -42,7 +42,7 @@ public final class SharedDirectory {
    */
   public static String describe() {
     try (SharedFile _ = SharedFile.createNameless(1 << 20)) {
-      return "%s, %d MiB free".formatted(PATH, Files.getFileStore(PATH).getUsableSpace() >> 20);
+      return "%s, %s MiB free".formatted(PATH, Files.getFileStore(PATH).getUsableSpace() >> 20);
     } catch (IOException e) {
       throw new JcclException(explain(e), e);
     }
