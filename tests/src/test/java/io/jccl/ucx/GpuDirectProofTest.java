@@ -1,5 +1,6 @@
 package io.jccl.ucx;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jccl.JcclException;
@@ -9,6 +10,7 @@ import io.jccl.spi.DeviceNetwork.Range;
 import io.jccl.spi.NetworkProvider.Member;
 import java.net.InetAddress;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -26,7 +28,16 @@ class GpuDirectProofTest {
       assertThatThrownBy(
               () -> new UcxDeviceNetwork(member, range, claimed, true, Library.require()))
           .isInstanceOf(JcclException.class)
-          .hasMessageContaining("no NIC can register");
+          .hasMessageContainingAll("absent_0:1", "No such device");
+      // TCP moves device memory too, through the host, and its key must not pass for a NIC's.
+      var overTcp = new Context(Tuning.ofGpu(claimed, false, Library.require(), Map.of()), 2, true);
+      try {
+        var region = overTcp.adoptCudaMemory(range.address(), range.bytes());
+        byte[] key = RemoteMemory.keyOf(overTcp, region.registration(), range.address());
+        assertThat(RemoteMemory.grantsAccess(key)).isFalse();
+      } finally {
+        overTcp.close();
+      }
     }
   }
 }
