@@ -24,7 +24,8 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -39,12 +40,17 @@ final class Switchboard {
   private static final int DONE = 3;
   private static final int STOP = 4;
 
+  private static final int LEAST_PARALLELISM = 64;
+
   private final Communicator comm;
   private final Map<String, RemoteFunction<?, ?>> functions;
   private final Map<Long, Pending<?>> pending = new ConcurrentHashMap<>();
   private final AtomicLong calls = new AtomicLong();
-  private final ExecutorService threads =
-      Executors.newCachedThreadPool(Thread.ofPlatform().daemon().name("jccl-remote-", 0).factory());
+  private final ExecutorService callees = newPool("jccl-remote-call");
+
+  /** Apart, so that an answer does not wait behind slow functions. */
+  private final ExecutorService answers = newPool("jccl-remote-answer");
+
   private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
 
   /** Whether a call has told of the communicator's failure, so that closing need not. */
@@ -53,10 +59,18 @@ final class Switchboard {
   /** A call whose answer is to come. Its future is private, so that nobody can cancel the wait. */
   private record Pending<R>(RemoteFunction<?, R> function, CompletableFuture<R> future) {}
 
+  /** Unlike the default one, it keeps its creator's context class loader. */
+  private static final class Worker extends ForkJoinWorkerThread {
+    Worker(ForkJoinPool pool, String name) {
+      super(pool);
+      setName(name);
+    }
+  }
+
   Switchboard(Communicator comm, Map<String, RemoteFunction<?, ?>> functions) {
     this.comm = comm;
     this.functions = functions;
-    threads.execute(this::serve);
+    Thread.ofPlatform().daemon().name("jccl-remote").start(this::serve);
   }
 
   <A, R> CompletableFuture<R> call(int rank, RemoteFunction<A, R> function, A argument) {
@@ -93,7 +107,8 @@ final class Switchboard {
         Futures.await(stopped, comm);
       }
     } finally {
-      threads.shutdownNow();
+      callees.shutdownNow();
+      answers.shutdownNow();
     }
   }
 
@@ -108,8 +123,8 @@ final class Switchboard {
         if (status.tag() == STOP) {
           break;
         } else if (status.tag() != DONE) {
-          threads.execute(
-              () -> handle(status, new DataInputStream(new ByteArrayInputStream(bytes))));
+          var in = new DataInputStream(new ByteArrayInputStream(bytes));
+          (status.tag() == CALL ? callees : answers).execute(() -> handle(status, in));
         } else if (++done == comm.size()) {
           stopAll();
           break;
@@ -164,6 +179,15 @@ final class Switchboard {
       reported = true;
       call.future.completeExceptionally(cause);
     }
+  }
+
+  /** A thread that waits for a future is replaced meanwhile, so calls may nest to any depth. */
+  private static ExecutorService newPool(String name) {
+    return new ForkJoinPool(
+        Math.max(LEAST_PARALLELISM, Runtime.getRuntime().availableProcessors()),
+        pool -> new Worker(pool, name),
+        null,
+        true);
   }
 
   private static <A, R> Buffer run(RemoteFunction<A, R> function, long number, DataInput in)

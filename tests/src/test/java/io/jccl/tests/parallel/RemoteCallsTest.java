@@ -13,9 +13,13 @@ import io.jccl.parallel.RemoteCalls;
 import io.jccl.parallel.RemoteFunction;
 import io.jccl.tests.job.ThreadJob;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -44,6 +48,44 @@ class RemoteCallsTest {
                   .hasMessageContainingAll("mark threw on rank " + peer, "Index -1 out of bounds");
               assertThat(calls.call(peer, mark, new double[100_000]).get(30, SECONDS))
                   .containsExactly("rank " + peer, "é0.0");
+            }
+          });
+    }
+  }
+
+  @Test
+  void slowCallsShareAFewThreadsAndNestedOnesNeverRunOut() {
+    Codec<Long> number = Codec.of((n, out) -> out.writeLong(n), in -> in.readLong());
+    try (ThreadJob job = ThreadJob.of("aa")) {
+      job.run(
+          comm -> {
+            Set<Thread> threads = ConcurrentHashMap.newKeySet();
+            var opened = new CompletableFuture<RemoteCalls>();
+            var self = new CompletableFuture<RemoteFunction<Long, Long>>();
+            RemoteFunction<Long, Long> depth =
+                RemoteFunction.of(
+                    "depth",
+                    number,
+                    number,
+                    n -> {
+                      if (n > 0) {
+                        return 1 + opened.join().call(1 - comm.rank(), self.join(), n - 1).join();
+                      }
+                      threads.add(Thread.currentThread());
+                      LockSupport.parkNanos(20_000_000);
+                      return 0L;
+                    });
+            self.complete(depth);
+            try (RemoteCalls calls = RemoteCalls.open(comm, List.of(depth))) {
+              opened.complete(calls);
+              var slow =
+                  IntStream.range(0, 3000).mapToObj(_ -> calls.call(1 - comm.rank(), depth, 0L));
+              CompletableFuture.allOf(slow.toArray(CompletableFuture[]::new)).get(60, SECONDS);
+              comm.barrier();
+              assertThat(threads)
+                  .hasSizeBetween(2, Math.max(64, Runtime.getRuntime().availableProcessors()));
+              comm.barrier();
+              assertThat(calls.call(0, depth, 200L).get(60, SECONDS)).isEqualTo(200);
             }
           });
     }
