@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.jccl.Buffer;
 import io.jccl.Communicator;
+import io.jccl.JcclException;
 import io.jccl.MismatchException;
 import io.jccl.runtime.call.Verb;
 import io.jccl.runtime.socket.Listener;
@@ -13,6 +14,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 final class Split {
   /** Enough for an IPv6 address and a port, as text. */
   private static final int ADDRESS_BYTES = 64;
+
+  private static final long VERDICT_NANOS = 1_000_000_000;
 
   private final Parts parent;
   private final int rank;
@@ -70,6 +74,14 @@ final class Split {
       return Optional.of(
           new Offspring(parent, "/" + call + "." + color, members)
               .connect(addressOf(members.getFirst(), addresses), listener, this::checkParent));
+    } catch (JcclException e) {
+      // The new sockets can show a death before the parent knows whose it is.
+      long start = System.nanoTime();
+      while (e.getClass() == JcclException.class && System.nanoTime() - start < VERDICT_NANOS) {
+        checkParent();
+        LockSupport.parkNanos(1_000_000);
+      }
+      throw e;
     }
   }
 

@@ -125,11 +125,15 @@ public final class Driver {
 
   private void guard() {
     if (Thread.currentThread().isInterrupted()) {
-      supervisor.giveUp("it was interrupted in call #" + running + ".", null);
+      giveUpForInterrupt();
     }
     if (!supervisor.allows(running)) {
       throw new Abandoned();
     }
+  }
+
+  private void giveUpForInterrupt() {
+    supervisor.giveUp("it was interrupted in call #" + running + ".", null);
   }
 
   private void report(Throwable trouble, Call call, long fingerprint) {
@@ -143,6 +147,9 @@ public final class Driver {
               frame.peer(),
               frame.expected() - fingerprint,
               frame.found() - fingerprint);
+      // An interrupt closes the channel with which a lent buffer is being mapped.
+      case LinkBrokenException _ when Thread.currentThread().isInterrupted() ->
+          giveUpForInterrupt();
       case LinkBrokenException broken -> supervisor.suspect(supervisor.symptomOf(broken), running);
       default -> supervisor.giveUp("call #" + running + " threw " + trouble, trouble);
     }

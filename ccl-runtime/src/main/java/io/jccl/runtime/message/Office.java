@@ -191,7 +191,9 @@ final class Office {
 
   /** Deals with what has gone wrong in any work here. */
   void report(RuntimeException trouble) {
-    if (trouble instanceof LinkBrokenException broken) {
+    if (trouble instanceof LinkBrokenException && Thread.currentThread().isInterrupted()) {
+      supervisor.giveUp("it was interrupted in moving a message.", trouble);
+    } else if (trouble instanceof LinkBrokenException broken) {
       if (!cut.get(broken.peer())) {
         disconnect(broken.peer());
         supervisor.suspectLink(broken);
