@@ -36,6 +36,9 @@ final class Correspondent {
   private long freedBytes;
   private boolean hasWritten;
 
+  /** How many more offers the peer may make while the mailbox keeps those that it has. */
+  private long offersLeft = Outflow.OFFERS_AT_A_TIME;
+
   Correspondent(Office office, int peer, Outflow out) {
     this.office = office;
     this.peer = peer;
@@ -147,6 +150,7 @@ final class Correspondent {
   void deliver(Arrival arrival, Receive receive) {
     byte[] data = arrival.data();
     if (data == null) {
+      offersLeft++;
       accept(arrival.offer(), receive);
     } else {
       receive.cargo.write(0, MemorySegment.ofArray(data), 0, data.length);
@@ -159,6 +163,14 @@ final class Correspondent {
     out.note(Kind.DECLINE, offer);
   }
 
+  /** Lets the peer go on, if it has stopped offering. What is wanted may be among the rest. */
+  void askForMoreOffers() {
+    if (offersLeft <= 0) {
+      offersLeft += Outflow.OFFERS_AT_A_TIME;
+      out.note(Kind.MORE_OFFERS, Outflow.OFFERS_AT_A_TIME);
+    }
+  }
+
   /** Moves a frame or so each way, and returns whether anything has happened. */
   boolean advance() {
     Link connected = link;
@@ -166,6 +178,9 @@ final class Correspondent {
       return false;
     }
     boolean received = read(connected);
+    if (offersLeft <= 0 && office.mailbox().awaits(peer)) {
+      askForMoreOffers();
+    }
     return out.advance(connected) || received;
   }
 
@@ -249,6 +264,7 @@ final class Correspondent {
       case ACCEPT -> out.stream(out.takeOffer(word));
       case DECLINE -> out.takeOffer(word).failAsOrphan();
       case CREDIT -> out.addCredit(word);
+      case MORE_OFFERS -> out.allowOffers(word);
       case FLUSH -> out.note(Kind.REPLY, 0);
       case REPLY -> {
         BadFrameException.unless(!questions.isEmpty(), "answers no question");
@@ -279,6 +295,7 @@ final class Correspondent {
     } else if (office.isClosing()) {
       decline(offer);
     } else {
+      offersLeft--;
       office.mailbox().keep(this, message, null, offer);
     }
   }

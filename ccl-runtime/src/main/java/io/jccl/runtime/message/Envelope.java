@@ -16,11 +16,6 @@ record Envelope(int source, int tag, int typeCode, long bytes) implements Status
     return bytes / TypeCode.elementBytes(typeCode);
   }
 
-  boolean matches(int wantedSource, int wantedTag) {
-    return (wantedSource == source || wantedSource == Messages.ANY_SOURCE)
-        && (wantedTag == tag || wantedTag == Messages.ANY_TAG);
-  }
-
   @Override
   public String toString() {
     return "%s x %s from rank %s with tag %s"

@@ -30,7 +30,9 @@ public enum Kind {
   /** Asks for data. Words: the offset and the length. */
   GET(2),
   /** A question. The detail says which; words: an index and two operands. */
-  ATOMIC(3);
+  ATOMIC(3),
+  /** A receive waits for a message behind all that have been offered. Word: how many more. */
+  MORE_OFFERS(1);
 
   private static final Kind[] ALL = values();
   private static final int LABEL_BITS = 31;

@@ -4,16 +4,17 @@ import io.jccl.Messages;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.SequencedMap;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Matches receives with messages, each in the order of their coming. */
 final class Mailbox {
   private final IntPredicate hasLeft;
-  private final Deque<Receive> posted = new ArrayDeque<>();
-  private final Map<Integer, Deque<Arrival>> unexpected = new HashMap<>();
+  private final PostedReceives posted = new PostedReceives();
+  private final Map<Integer, Arrivals> unexpected = new HashMap<>();
   private long arrivals;
   private int waiting;
 
@@ -26,6 +27,36 @@ final class Mailbox {
   record Arrival(
       long order, Correspondent from, Envelope envelope, byte @Nullable [] data, long offer) {}
 
+  /** Those from one source. */
+  private static final class Arrivals {
+    private final SequencedMap<Long, Arrival> inOrder = new LinkedHashMap<>();
+    private final Map<Integer, Deque<Arrival>> byTag = new HashMap<>();
+
+    void add(Arrival arrival) {
+      inOrder.put(arrival.order, arrival);
+      byTag.computeIfAbsent(arrival.envelope.tag(), _ -> new ArrayDeque<>(1)).add(arrival);
+    }
+
+    @Nullable Arrival oldest(int tag) {
+      if (tag == Messages.ANY_TAG) {
+        return inOrder.isEmpty() ? null : inOrder.firstEntry().getValue();
+      }
+      Deque<Arrival> queue = byTag.get(tag);
+      return queue == null ? null : queue.getFirst();
+    }
+
+    /** Removes what {@link #oldest} has just returned. */
+    void remove(Arrival arrival) {
+      inOrder.remove(arrival.order);
+      byTag.computeIfPresent(
+          arrival.envelope.tag(),
+          (_, queue) -> {
+            queue.removeFirst();
+            return queue.isEmpty() ? null : queue;
+          });
+    }
+  }
+
   /** Takes a test of whether a source, or all that ANY_SOURCE stands for, will send no more. */
   Mailbox(IntPredicate hasLeft) {
     this.hasLeft = hasLeft;
@@ -33,13 +64,12 @@ final class Mailbox {
 
   void post(Receive receive) {
     Arrival arrival = find(receive.peer, receive.tag);
-    if (arrival == null) {
+    if (arrival == null && hasLeft.test(receive.peer)) {
+      receive.failAsOrphan();
+    } else if (arrival == null) {
       posted.add(receive);
-      if (hasLeft.test(receive.peer)) {
-        failOrphans();
-      }
     } else if (receive.takes(arrival.envelope)) {
-      queueOf(arrival.envelope.source()).remove(arrival);
+      from(arrival.envelope.source()).remove(arrival);
       waiting--;
       arrival.from.deliver(arrival, receive);
     }
@@ -51,11 +81,11 @@ final class Mailbox {
       return null;
     }
     if (source != Messages.ANY_SOURCE) {
-      return first(queueOf(source), source, tag);
+      return from(source).oldest(tag);
     }
     Arrival oldest = null;
-    for (Deque<Arrival> queue : unexpected.values()) {
-      Arrival arrival = first(queue, source, tag);
+    for (Arrivals ofOne : unexpected.values()) {
+      Arrival arrival = ofOne.oldest(tag);
       if (arrival != null && (oldest == null || arrival.order < oldest.order)) {
         oldest = arrival;
       }
@@ -65,20 +95,21 @@ final class Mailbox {
 
   /** Returns the receive that takes a message, and leaves it posted until {@link #remove}. */
   @Nullable Receive takerOf(Envelope message) {
-    for (Iterator<Receive> receives = posted.iterator(); receives.hasNext(); ) {
-      Receive receive = receives.next();
-      if (message.matches(receive.peer, receive.tag)) {
-        if (receive.takes(message)) {
-          return receive;
-        }
-        receives.remove();
-      }
+    Receive receive = posted.oldestFor(message);
+    while (receive != null && !receive.takes(message)) {
+      posted.remove(receive);
+      receive = posted.oldestFor(message);
     }
-    return null;
+    return receive;
   }
 
   boolean isEmpty() {
     return waiting == 0 && posted.isEmpty();
+  }
+
+  /** Returns whether a receive waits for a message that a rank could send. */
+  boolean awaits(int source) {
+    return posted.awaits(source);
   }
 
   void remove(Receive receive) {
@@ -86,38 +117,37 @@ final class Mailbox {
   }
 
   void keep(Correspondent from, Envelope message, byte @Nullable [] data, long offer) {
-    queueOf(message.source()).add(new Arrival(arrivals++, from, message, data, offer));
+    from(message.source()).add(new Arrival(arrivals++, from, message, data, offer));
     waiting++;
   }
 
   /** Fails the receives that no message can come for any more. */
   void failOrphans() {
-    posted.stream().filter(receive -> hasLeft.test(receive.peer)).forEach(Receive::failAsOrphan);
-    posted.removeIf(Receive::hasEnded);
+    posted.removeIf(
+        receive -> {
+          if (hasLeft.test(receive.peer)) {
+            receive.failAsOrphan();
+          }
+          return receive.hasEnded();
+        });
   }
 
   /** Fails all receives, and declines all offers. */
   void close() {
-    posted.forEach(receive -> receive.fail(() -> Post.closedDuring(receive)));
-    posted.clear();
+    posted.removeIf(
+        receive -> {
+          receive.fail(() -> Post.closedDuring(receive));
+          return true;
+        });
     unexpected.values().stream()
-        .flatMap(Deque::stream)
+        .flatMap(ofOne -> ofOne.inOrder.values().stream())
         .filter(arrival -> arrival.data == null)
         .forEach(arrival -> arrival.from.decline(arrival.offer));
     unexpected.clear();
     waiting = 0;
   }
 
-  private Deque<Arrival> queueOf(int source) {
-    return unexpected.computeIfAbsent(source, _ -> new ArrayDeque<>());
-  }
-
-  private static @Nullable Arrival first(Deque<Arrival> queue, int source, int tag) {
-    for (Arrival arrival : queue) {
-      if (arrival.envelope.matches(source, tag)) {
-        return arrival;
-      }
-    }
-    return null;
+  private Arrivals from(int source) {
+    return unexpected.computeIfAbsent(source, _ -> new Arrivals());
   }
 }

@@ -24,8 +24,8 @@ final class Outflow {
 
   private static final int LEAST_CREDIT = 256 * 1024;
 
-  /** Later messages wait here, so that the peer's memory is bounded. */
-  private static final int MOST_OFFERS = 16_384;
+  /** Later messages wait here until the peer asks for more, so that its memory is bounded. */
+  static final int OFFERS_AT_A_TIME = 16_384;
 
   private static final int LONGEST_LOAN = 4 << 20;
 
@@ -40,6 +40,7 @@ final class Outflow {
   private final Deque<Send> lent = new ArrayDeque<>();
   private long credit;
   private long offers;
+  private long mostOffers = OFFERS_AT_A_TIME;
 
   Outflow(int peer, int eagerLimit, SharedBuffers buffers, Tally tally) {
     this.peer = peer;
@@ -92,6 +93,10 @@ final class Outflow {
 
   void addCredit(long bytes) {
     credit += bytes;
+  }
+
+  void allowOffers(long more) {
+    mostOffers += more;
   }
 
   Send takeOffer(long number) {
@@ -152,7 +157,7 @@ final class Outflow {
   private boolean announce(Send send, Link link) {
     long bytes = send.cargo.bytes();
     if (send.moved == 0 && (!isSmall(send) || lacksCreditFor(send))) {
-      if (offered.size() >= MOST_OFFERS
+      if (offered.size() >= mostOffers
           || !write(link, Frame.of(send.header(Kind.OFFER), offers, bytes))) {
         return false;
       }

@@ -1,5 +1,6 @@
 package io.jccl.runtime.message;
 
+import io.jccl.Messages;
 import org.jspecify.annotations.Nullable;
 
 /** A look for a message. */
@@ -23,6 +24,12 @@ final class Probe implements Wait {
     office.collectOwnMessages(source);
     Mailbox.Arrival arrival = office.mailbox().find(source, tag);
     found = arrival == null ? null : arrival.envelope();
+    for (int i = 0; found == null && i < office.acquainted().size(); i++) {
+      Correspondent sender = office.acquainted().get(i);
+      if (source == sender.peer() || source == Messages.ANY_SOURCE) {
+        sender.askForMoreOffers();
+      }
+    }
     hopeless = found == null && office.hasLeft(source);
     return found != null || hopeless;
   }

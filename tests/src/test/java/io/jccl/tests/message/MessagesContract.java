@@ -17,6 +17,7 @@ import io.jccl.Batch;
 import io.jccl.Buffer;
 import io.jccl.Communicator;
 import io.jccl.DataType;
+import io.jccl.Messages;
 import io.jccl.MismatchException;
 import io.jccl.RankFailedException;
 import io.jccl.ReceiveRequest;
@@ -76,17 +77,24 @@ abstract class MessagesContract {
     run(
         2,
         comm -> {
-          int[] value = new int[1];
+          int[] expected = IntStream.range(0, 40_000).map(tag -> -tag).toArray();
           if (comm.rank() == 0) {
             Request.awaitAll(
-                IntStream.range(0, 5000)
+                IntStream.range(0, expected.length)
                     .mapToObj(tag -> comm.async().send(Buffer.of(new int[] {-tag}), 1, tag))
                     .toList());
+            return;
           }
-          for (int tag = 4999; comm.rank() == 1 && tag >= 0; tag--) {
-            assertThat(comm.receive(Buffer.of(value), 0, tag).tag()).isEqualTo(tag);
-            assertThat(value).containsExactly(-tag);
-          }
+          int[] values = new int[expected.length];
+          Buffer all = Buffer.of(values);
+          int last = values.length - 1;
+          assertThat(comm.probe(0, last / 2).tag()).isEqualTo(last / 2);
+          assertThat(comm.receive(all.slice(last, 1), 0, last).tag()).isEqualTo(last);
+          Request.awaitAll(
+              IntStream.iterate(last - 1, tag -> tag >= 0, tag -> tag - 1)
+                  .mapToObj(tag -> comm.async().receive(all.slice(tag, 1), 0, tag))
+                  .toList());
+          assertThat(values).isEqualTo(expected);
         });
   }
 
@@ -314,6 +322,30 @@ abstract class MessagesContract {
           comm.send(Buffer.of(new int[299]), other, 0);
           assertThatThrownBy(() -> comm.receive(padded, other, 0))
               .isInstanceOf(MismatchException.class);
+        });
+  }
+
+  @Test
+  void aMessageGoesToTheOldestReceiveThatMatchesIt() {
+    run(
+        2,
+        comm -> {
+          if (comm.rank() == 0) {
+            comm.barrier();
+            IntStream.range(0, 5).forEach(i -> comm.send(Buffer.of(new int[] {i}), 1, 7));
+            return;
+          }
+          int[] values = new int[5];
+          int[] sources = {Messages.ANY_SOURCE, 0, Messages.ANY_SOURCE, 0, Messages.ANY_SOURCE};
+          int[] tags = {7, Messages.ANY_TAG, Messages.ANY_TAG, 7, 7};
+          var receives =
+              IntStream.range(0, 5)
+                  .mapToObj(
+                      i -> comm.async().receive(Buffer.of(values).slice(i, 1), sources[i], tags[i]))
+                  .toList();
+          comm.barrier();
+          Request.awaitAll(receives);
+          assertThat(values).containsExactly(0, 1, 2, 3, 4);
         });
   }
 
