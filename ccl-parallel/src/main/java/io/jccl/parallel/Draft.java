@@ -13,12 +13,11 @@ import java.util.UUID;
 final class Draft {
   private Draft() {}
 
-  /** Makes an empty draft, and returns its path. */
-  static Path create(Path target) throws IOException {
+  /** Returns a path for a draft. It is made only once all ranks know what to remove. */
+  static Path pathFor(Path target) throws IOException {
     Together.require(!Files.isDirectory(target), "%s is a directory.", target);
     Path real = resolved(target);
-    return Files.createFile(
-        real.resolveSibling(real.getFileName() + "." + UUID.randomUUID() + ".partial"));
+    return real.resolveSibling(real.getFileName() + "." + UUID.randomUUID() + ".partial");
   }
 
   static void publish(Path draft, Path target) throws IOException {

@@ -54,13 +54,16 @@ public final class Hdf5File implements AutoCloseable {
   /** Starts a new file. Whatever is at the path stays as it is until {@link #save}. */
   public static Hdf5File create(Communicator comm, Path path) {
     Together.agree(comm, "create", path::toString);
-    Path draft = Path.of(Together.onFirst(comm, "create", () -> Draft.create(path).toString()));
+    Path draft = Path.of(Together.onFirst(comm, "create", () -> Draft.pathFor(path).toString()));
     var metadata = new Metadata(draft, path);
     try {
       Together.onFirst(
           comm,
           "create",
-          () -> metadata.create() + metadata.setAttribute("/", "jccl_format", FORMAT_VERSION));
+          () -> {
+            Files.createFile(draft);
+            return metadata.create() + metadata.setAttribute("/", "jccl_format", FORMAT_VERSION);
+          });
       return connect(comm, metadata, true);
     } catch (RuntimeException e) {
       discard(comm, draft);

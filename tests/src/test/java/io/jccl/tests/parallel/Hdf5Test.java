@@ -21,10 +21,15 @@ import io.jccl.tests.job.ProcessJob;
 import io.jccl.tests.job.ThreadJob;
 import io.jccl.tests.transport.NeedsUcx;
 import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -153,6 +158,37 @@ class Hdf5Test {
                   .isThrownBy(() -> file.stringAttribute("/", "jccl_format"));
             }
           });
+    }
+  }
+
+  @Test
+  void aFailureAtAnyPointOfCreatingLeavesNothing() {
+    var created = new AtomicBoolean();
+    for (int calls = 0; !created.get(); calls++) {
+      var left = new AtomicInteger(calls);
+      ThreadJob.of("aa")
+          .attempt(
+              comm -> {
+                InvocationHandler failing =
+                    (_, method, arguments) -> {
+                      if (comm.rank() == 1 && left.getAndDecrement() == 0) {
+                        comm.abort("it has had enough");
+                      }
+                      try {
+                        return method.invoke(comm, arguments);
+                      } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                      }
+                    };
+                Class<?>[] types = {Communicator.class};
+                var doomed = Proxy.newProxyInstance(getClass().getClassLoader(), types, failing);
+                try (comm) {
+                  Hdf5File.create((Communicator) doomed, directory.resolve("a.h5")).close();
+                  created.compareAndSet(false, comm.rank() == 1 && left.get() >= 0);
+                }
+              });
+      assertThat(directory).isEmptyDirectory();
+      assertThat(calls).isLessThan(200);
     }
   }
 
