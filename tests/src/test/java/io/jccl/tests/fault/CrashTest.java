@@ -63,7 +63,9 @@ class CrashTest {
   @Test
   void aHeapThatIsFullForAMomentEndsTheJobAlikeOnAllRanks() throws Exception {
     List<String> lines =
-        new ProcessJob("2").environment("JDK_JAVA_OPTIONS", "-Xmx32m").run(0, Rank.class);
+        new ProcessJob("2")
+            .environment("_JAVA_OPTIONS", "-Xmx32m -XX:-UseSerialGC -XX:+UseG1GC")
+            .run(0, Rank.class);
     assertThat(lines).hasSize(2).containsOnly(lines.getFirst());
     assertThat(lines.getFirst()).isIn("went on", "failed");
   }
