@@ -36,7 +36,12 @@ public record Signature(long shape, long count, long countsHash) {
         (verb.ordinal() << 10)
             | (type << 5)
             | (op instanceof BuiltInOp known ? known.ordinal() : CUSTOM);
-    return ((long) options.hashCode() << 32) | ((long) kind << 16);
+    // A string's own hash is the same for names as alike as "Aa" and "BB".
+    long hash = 0;
+    for (int i = 0; i < options.length(); i++) {
+      hash = mix(hash, options.charAt(i));
+    }
+    return (hash >>> 32 << 32) | ((long) kind << 16);
   }
 
   /** Returns a shape with another root than 0. */

@@ -8,12 +8,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jccl.Buffer;
 import io.jccl.Communicator;
+import io.jccl.DataType;
 import io.jccl.MismatchException;
 import io.jccl.Options;
+import io.jccl.ReduceOp;
 import io.jccl.Request;
 import io.jccl.tests.job.ThreadJob;
 import io.jccl.tests.job.ThreadJob.Action;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -140,6 +143,16 @@ class MismatchTest {
               first.await();
             };
     expect("aa", waitsForRoot.apply(1), waitsForRoot.apply(0), "in call #2", "the same root");
+  }
+
+  @Test
+  void operatorsWhoseNamesHaveOneHashCodeDiffer() {
+    Function<String, Action<Communicator>> reduceBy =
+        name ->
+            comm ->
+                comm.allReduce(
+                    floats(1), ReduceOp.commutative(name, DataType.FLOAT32, (_, _, _) -> {}));
+    expect("aa", reduceBy.apply("Aa"), reduceBy.apply("BB"), "operators or options differ");
   }
 
   @Test
