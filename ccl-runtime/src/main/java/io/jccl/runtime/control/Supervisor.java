@@ -284,14 +284,15 @@ public final class Supervisor {
   }
 
   private void stop() {
-    reportCrash();
     try {
+      reportCrash();
       timeline.settle();
-    } finally {
-      switchboard.close();
-      mayExit.countDown();
-      mayLeave.countDown();
+    } catch (RuntimeException | LinkageError e) {
+      warn("stops with " + e);
     }
+    switchboard.close();
+    mayExit.countDown();
+    mayLeave.countDown();
   }
 
   private synchronized void reportCrash() {
