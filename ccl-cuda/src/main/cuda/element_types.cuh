@@ -7,7 +7,8 @@
 // How an operand holds a narrow float. It means nothing for other types.
 struct Storage {
   bool wide;     // As float32.
-  bool rounded;  // As float32, but rounded through the narrow type when loaded or stored.
+  bool rounded;  // Its float32 values are rounded through the narrow type when loaded or stored.
+  u32 halvings;  // How often they are halved when loaded, before that rounding.
 };
 
 // Types that are combined as they are stored.
@@ -41,8 +42,10 @@ template <typename Format> struct Narrow {
   }
 
   static DEVICE Values decode(Values stored, Storage storage) {
-    if (storage.wide && !storage.rounded) return stored;
-    return widen(storage.wide ? narrow(stored) : stored.template as<Codes>());
+    const Values values = storage.wide ? stored : widen(stored.template as<Codes>());
+    if (!storage.rounded) return values;
+    const float factor = reinterpret<float>((127 - storage.halvings) << 23);
+    return widen(narrow(Values::of([&](int lane) { return values[lane] * factor; })));
   }
 
   static DEVICE Values encode(Values values, Storage storage) {

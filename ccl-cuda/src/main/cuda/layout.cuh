@@ -86,6 +86,7 @@ enum Space : u32 { INPUT, OUTPUT, SCRATCH, NOWHERE };
 enum PieceFlag : u32 {
   SOURCE_SPACE = 0,  // These two are the shifts of a Space.
   TARGET_SPACE = 2,
+  SOURCE_HALVINGS = 16,  // The shift of a number.
   SOURCE_WIDE = 1 << 4,
   SOURCE_ROUNDED = 1 << 5,
   TARGET_WIDE = 1 << 6,

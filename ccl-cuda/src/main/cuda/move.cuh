@@ -41,7 +41,7 @@ template <typename Type> struct Piece {
 
   // Values that are only copied pass as if they were float32 already.
   DEVICE Storage storage(u32 wide, u32 rounded) const {
-    return {has(wide | COPIES), has(rounded)};
+    return {has(wide | COPIES), has(rounded), flags >> SOURCE_HALVINGS};
   }
 
   DEVICE Storage storageOfSource(u32 s) const {

@@ -20,11 +20,13 @@ struct Arguments {
   u32 wide;     // A bit for each source and for TARGET: it holds float32, not the narrow type.
   u32 rounded;  // Likewise: its float32 values are rounded through the narrow type.
   const void* sources[MAX_SOURCES];
+  u8 halvings[MAX_SOURCES];
 };
-static_assert(sizeof(Arguments) == 48 + 8 * MAX_SOURCES);
+static_assert(sizeof(Arguments) == 48 + 9 * MAX_SOURCES);
 
 DEVICE Storage storageOf(const Arguments& args, int operand) {
-  return {bool(args.wide >> operand & 1), bool(args.rounded >> operand & 1)};
+  return {bool(args.wide >> operand & 1), bool(args.rounded >> operand & 1),
+          operand == TARGET ? 0u : args.halvings[operand]};
 }
 
 // A thread reads all of its elements before it writes any, so the target may be a source.

@@ -108,10 +108,10 @@ final class Reducer {
     if (recipe.sharded()) {
       long[] counts = span.shardCounts(comm.size(), 0, memory.count());
       Buffer shard = span.shardOf(comm.rank(), comm.size());
-      calls.reduceScatterV(memory, counts, shard, weighting.op());
+      calls.reduceScatterV(memory, counts, shard, ReduceOp.AVG);
       scale(shard, weighting.after());
     } else {
-      calls.allReduce(memory, weighting.op());
+      calls.allReduce(memory, ReduceOp.AVG);
       scale(memory, weighting.after());
     }
   }

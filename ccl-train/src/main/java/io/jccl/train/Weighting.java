@@ -2,16 +2,15 @@ package io.jccl.train;
 
 import io.jccl.DataType;
 import io.jccl.Options;
-import io.jccl.ReduceOp;
 import java.util.Arrays;
 
 /**
- * How a reduction becomes the mean over all ranks' samples.
+ * How an average over ranks becomes the mean over all ranks' samples.
  *
  * @param before multiplies this rank's gradients
  * @param after multiplies the result of the reduction
  */
-record Weighting(float before, ReduceOp op, float after) {
+record Weighting(float before, float after) {
   /** Takes each rank's samples, of which there must be some. */
   static Weighting of(DataType type, Options options, long[] samples, int rank) {
     boolean hasWire = type.equals(DataType.FLOAT32) && options.wireType().isPresent();
@@ -20,17 +19,10 @@ record Weighting(float before, ReduceOp op, float after) {
     int ranks = samples.length;
     if (narrowest.equals(DataType.FLOAT32) || narrowest.equals(DataType.BFLOAT16)) {
       // With equal batches this is 1, and the mean needs no pass of its own.
-      return new Weighting((float) ((double) samples[rank] * ranks / total), ReduceOp.AVG, 1);
+      return new Weighting((float) ((double) samples[rank] * ranks / total), 1);
     }
     // The other types have a small range, so no weight may be above 1.
     double most = (double) Arrays.stream(samples).max().orElseThrow();
-    if (!hasWire && !options.roundsEachHop()) {
-      return new Weighting(
-          (float) ((double) samples[rank] / most), ReduceOp.AVG, (float) (most * ranks / total));
-    }
-    // Partial sums travel in that type too. A power of two makes room for them without rounding.
-    double divisor = most * Integer.highestOneBit(2 * ranks - 1);
-    return new Weighting(
-        (float) ((double) samples[rank] / divisor), ReduceOp.SUM, (float) (divisor / total));
+    return new Weighting((float) ((double) samples[rank] / most), (float) (most * ranks / total));
   }
 }

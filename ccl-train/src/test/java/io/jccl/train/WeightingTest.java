@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.jccl.DataType;
 import io.jccl.Options;
-import io.jccl.ReduceOp;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -19,10 +18,9 @@ class WeightingTest {
   private static final Options HALF_WIRE = Options.builder().wireType(FLOAT16).build();
 
   @Test
-  void equalBatchesNeedNoScalingWherePartialSumsAreWide() {
+  void equalBatchesNeedNoScaling() {
     for (DataType type : List.of(FLOAT32, BFLOAT16, FLOAT16)) {
-      assertThat(Weighting.of(type, PLAIN, new long[] {7, 7, 7}, 1))
-          .isEqualTo(new Weighting(1, ReduceOp.AVG, 1));
+      assertThat(Weighting.of(type, PLAIN, new long[] {7, 7, 7}, 1)).isEqualTo(new Weighting(1, 1));
     }
   }
 
@@ -33,19 +31,16 @@ class WeightingTest {
       long[] samples = random.longs(random.nextInt(1, 40), 0, 1000).toArray();
       samples[0]++;
       double total = Arrays.stream(samples).sum();
-      double onTheWire = 0;
       for (int rank = 0; rank < samples.length; rank++) {
         Weighting narrow = Weighting.of(FLOAT16, PLAIN, samples, rank);
         Weighting wire = Weighting.of(FLOAT32, HALF_WIRE, samples, rank);
         for (Weighting each : List.of(narrow, wire, Weighting.of(FLOAT32, PLAIN, samples, rank))) {
-          double divisor = each.op() == ReduceOp.AVG ? samples.length : 1;
-          assertThat(each.before() * each.after() / divisor)
+          assertThat((double) each.before() * each.after() / samples.length)
               .isCloseTo(samples[rank] / total, within(1e-6));
         }
         assertThat(narrow.before()).isLessThanOrEqualTo(1);
-        onTheWire += wire.before();
+        assertThat(wire.before()).isLessThanOrEqualTo(1);
       }
-      assertThat(onTheWire).isLessThanOrEqualTo(1);
     }
   }
 }

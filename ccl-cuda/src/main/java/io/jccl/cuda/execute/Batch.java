@@ -34,9 +34,9 @@ record Batch(List<Step> steps, List<Message> outgoing, List<Message> incoming) {
   }
 
   /** Where some elements start, as the GPU addresses them. */
-  record Location(long address, BuiltInType type, Form form) {
+  record Location(long address, BuiltInType type, Form form, int halvings) {
     Location after(long elements) {
-      return new Location(address + (elements << type.shift()), type, form);
+      return new Location(address + (elements << type.shift()), type, form, halvings);
     }
   }
 

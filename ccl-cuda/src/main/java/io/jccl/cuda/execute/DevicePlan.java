@@ -11,6 +11,7 @@ import io.jccl.algorithms.schedule.Operand.Remote;
 import io.jccl.algorithms.schedule.Operation;
 import io.jccl.algorithms.schedule.Place;
 import io.jccl.algorithms.schedule.Schedule;
+import io.jccl.algorithms.schedule.Space;
 import io.jccl.cuda.execute.Batch.Location;
 import io.jccl.cuda.execute.Batch.Message;
 import io.jccl.cuda.execute.Batch.Move;
@@ -89,7 +90,8 @@ final class DevicePlan {
           case OUTPUT -> output + (geometry.offset(place, round) << type.shift());
           case SCRATCH -> memory.scratch + scratchSlot * scratchSlotBytes;
         };
-    return new Location(address, type, place.form());
+    int halvings = place.space() == Space.INPUT ? precision.halvings() : 0;
+    return new Location(address, type, place.form(), halvings);
   }
 
   private static long aligned(long bytes) {
@@ -136,7 +138,7 @@ final class DevicePlan {
         case Remote(int peer, Form form) -> {
           BuiltInType wire = precision.onWire(form);
           int bytes = Math.toIntExact(load.elements << wire.shift());
-          var slot = new Location(memory.slots + slotsUsed, wire, form);
+          var slot = new Location(memory.slots + slotsUsed, wire, form, 0);
           messages.add(new Message(peer, slotsUsed, bytes, load.round == 0, load.privateCount));
           slotsUsed += aligned(bytes);
           yield (_, before) -> slot.after(before);

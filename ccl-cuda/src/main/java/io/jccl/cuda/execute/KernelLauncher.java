@@ -56,7 +56,7 @@ final class KernelLauncher {
     Location target = move.target();
     Location first = move.sources().getFirst();
     boolean ends = target.form() == Form.RESULT && first.form() != Form.RESULT;
-    boolean computes = ends || move.sources().size() > 1;
+    boolean computes = ends || move.sources().size() > 1 || first.halvings() > 0;
     Finish finish = ends ? Finish.of(precision) : Finish.NONE;
     boolean changes = !finish.equals(Finish.NONE) || (computes && precision.converts());
     if (move.sources().size() == 1 && !changes && first.type() == target.type()) {
@@ -76,8 +76,10 @@ final class KernelLauncher {
 
   private static Operand operand(Location location, Precision precision, boolean rounded) {
     if (location.type() == precision.narrow()) {
-      return Operand.plain(location.address());
+      return Operand.plain(location.address()).halved(location.halvings());
     }
-    return rounded ? Operand.rounded(location.address()) : Operand.wide(location.address());
+    return rounded
+        ? Operand.rounded(location.address()).halved(location.halvings())
+        : Operand.wide(location.address());
   }
 }

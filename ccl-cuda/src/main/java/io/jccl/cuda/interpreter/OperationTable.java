@@ -27,6 +27,7 @@ final class OperationTable {
   private static final int NO_LOCAL_SOURCE = 0xffff;
   private static final int NOWHERE = 3;
   private static final int TARGET_SPACE_SHIFT = 2;
+  private static final int SOURCE_HALVINGS_SHIFT = 16;
   private static final int SOURCE_WIDE = 1 << 4;
   private static final int SOURCE_ROUNDED = 1 << 5;
   private static final int TARGET_WIDE = 1 << 6;
@@ -160,8 +161,10 @@ final class OperationTable {
       List<Remote> receives = move.receives();
       Form first = from == null ? receives.getFirst().form() : from.form();
       boolean ends = to != null && to.form() == Form.RESULT && first != Form.RESULT;
-      boolean computes = ends || move.sources().size() > 1;
+      int halvings = from != null && from.space() == Space.INPUT ? precision.halvings() : 0;
+      boolean computes = ends || move.sources().size() > 1 || halvings > 0;
       int flags = spaceOf(from) | spaceOf(to) << TARGET_SPACE_SHIFT;
+      flags |= halvings > 0 ? halvings << SOURCE_HALVINGS_SHIFT | SOURCE_ROUNDED : 0;
       if (from != null && isWide(precision.inMemory(from.form()))) {
         flags |= SOURCE_WIDE | (computes && precision.roundsEachHop() ? SOURCE_ROUNDED : 0);
       }

@@ -1,5 +1,6 @@
 package io.jccl.cuda.kernel;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
@@ -29,9 +30,10 @@ public final class ReduceArguments {
   private static final int WIDE = 40;
   private static final int ROUNDED = 44;
   private static final int SOURCES = 48;
+  private static final int HALVINGS = SOURCES + MAX_SOURCES * Long.BYTES;
 
   private final Arena arena = Arena.ofAuto();
-  private final MemorySegment pass = arena.allocate(SOURCES + MAX_SOURCES * Long.BYTES, Long.BYTES);
+  private final MemorySegment pass = arena.allocate(HALVINGS + MAX_SOURCES, Long.BYTES);
   private final MemorySegment parameters = arena.allocateFrom(JAVA_LONG, pass.address());
 
   ReduceArguments() {}
@@ -51,10 +53,13 @@ public final class ReduceArguments {
     pass.set(JAVA_INT, SKEW, skew);
     int rounded = flags(reduction, Form.ROUNDED);
     pass.set(JAVA_INT, WIDE, flags(reduction, Form.WIDE) | rounded);
-    pass.set(JAVA_INT, ROUNDED, rounded);
     for (int i = 0; i < reduction.sources().size(); i++) {
-      pass.set(JAVA_LONG, SOURCES + (long) i * Long.BYTES, reduction.sources().get(i).address());
+      Operand source = reduction.sources().get(i);
+      pass.set(JAVA_LONG, SOURCES + (long) i * Long.BYTES, source.address());
+      pass.set(JAVA_BYTE, HALVINGS + (long) i, (byte) source.halvings());
+      rounded |= source.halvings() > 0 ? 1 << i : 0;
     }
+    pass.set(JAVA_INT, ROUNDED, rounded);
     long blocks = Math.ceilDiv(skew + reduction.count(), THREADS * ACCESS_BYTES / type.byteSize());
     kernel.launch(stream, Math.toIntExact(blocks), THREADS, parameters);
   }

@@ -46,7 +46,7 @@ abstract class ReductionTrials extends GpuTest {
     staging.segment().asSlice(used, end - used).fill((byte) 0x5a);
     Elements.fill(staging.segment().asSlice(start, bytes), stored, oddShare, random);
     used = end;
-    return new Operand(base + start, form);
+    return new Operand(base + start, form, 0);
   }
 
   Operand place(BuiltInType type, long count) {
@@ -57,7 +57,7 @@ abstract class ReductionTrials extends GpuTest {
   Operand place(Form form, MemorySegment bytes) {
     long address = place(BuiltInType.INT8, bytes.byteSize()).address();
     staging.segment().asSlice(address - base).copyFrom(bytes);
-    return new Operand(address, form);
+    return new Operand(address, form, 0);
   }
 
   /** Runs the reduction on the GPU and on the host, and forgets its operands. */

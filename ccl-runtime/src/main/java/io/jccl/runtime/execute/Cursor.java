@@ -67,6 +67,11 @@ final class Cursor implements Source {
   }
 
   @Override
+  public boolean isCallersInput() {
+    return space == Space.INPUT;
+  }
+
+  @Override
   public Form form() {
     return places[index].form();
   }

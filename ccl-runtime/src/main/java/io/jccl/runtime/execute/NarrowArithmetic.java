@@ -10,6 +10,7 @@ import io.jccl.runtime.kernel.NarrowAdder;
 import io.jccl.runtime.route.Precision;
 import io.jccl.spi.BuiltInType;
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The arithmetic of elements that are float32 in some places, and a narrow float in others. */
@@ -26,6 +27,7 @@ final class NarrowArithmetic implements Arithmetic {
   private final Combiner combiner;
   private final Mapper widener;
   private final Mapper narrower;
+  private final @Nullable Mapper halver;
   private final @Nullable Mapper finisher;
   private final @Nullable NarrowAdder adder;
 
@@ -35,13 +37,18 @@ final class NarrowArithmetic implements Arithmetic {
     this.combiner = Kernels.combiner(FLOAT32, precision.op());
     this.widener = Kernels.widener(precision.narrow());
     this.narrower = Kernels.narrower(precision.narrow());
-    this.adder = NarrowAdder.of(precision.data(), precision.op(), precision.factor());
+    int halvings = precision.halvings();
+    this.halver = halvings == 0 ? null : Kernels.scaler(FLOAT32, Math.scalb(1.0, -halvings));
+    this.adder =
+        halvings == 0 ? NarrowAdder.of(precision.data(), precision.op(), precision.factor()) : null;
     this.finisher = Arithmetic.finisher(precision);
   }
 
   @Override
   public void convert(MemorySegment out, long offset, BuiltInType type, Source source, long count) {
-    if (source.type() == type) {
+    if (halver != null && source.isCallersInput()) {
+      convertHalved(out, offset, type, source, count);
+    } else if (source.type() == type) {
       Kernels.copy(out, offset, source.memory(), source.offset(), count << type.shift());
     } else {
       (type == FLOAT32 ? widener : narrower)
@@ -62,6 +69,30 @@ final class NarrowArithmetic implements Arithmetic {
         add(sources[i], done, piece);
       }
       store(target, done, piece);
+    }
+  }
+
+  private void convertHalved(
+      MemorySegment out, long offset, BuiltInType type, Source source, long count) {
+    for (long done = 0; done < count; done += TILE_COUNT) {
+      long piece = Math.min(TILE_COUNT, count - done);
+      long to = offset + (done << type.shift());
+      halve(SUM, source, done, piece);
+      if (type == FLOAT32) {
+        round(out, to, tiles, SUM, piece);
+      } else {
+        narrower.map(out, to, tiles, SUM, piece);
+      }
+    }
+  }
+
+  private void halve(int tile, Source source, long start, long count) {
+    Mapper scaler = Objects.requireNonNull(halver);
+    if (source.type() == FLOAT32) {
+      scaler.map(tiles, tile, source.memory(), offsetOf(source, start), count);
+    } else {
+      widener.map(tiles, tile, source.memory(), offsetOf(source, start), count);
+      scaler.map(tiles, tile, tiles, tile, count);
     }
   }
 
@@ -95,7 +126,10 @@ final class NarrowArithmetic implements Arithmetic {
 
   private void load(int tile, Source source, long start, long count) {
     long from = offsetOf(source, start);
-    if (isReadyToCombine(source)) {
+    if (halver != null && source.isCallersInput()) {
+      halve(tile, source, start, count);
+      round(tiles, tile, tiles, tile, count);
+    } else if (isReadyToCombine(source)) {
       Kernels.copy(tiles, tile, source.memory(), from, count * Float.BYTES);
     } else if (source.type() == FLOAT32) {
       round(tiles, tile, source.memory(), from, count);

@@ -24,6 +24,7 @@ final class PaddedArithmetic implements Arithmetic {
   static final class Piece implements Source {
     private MemorySegment memory = MemorySegment.NULL;
     private long offset;
+    private boolean isCallersInput;
     private Form form = Form.RESULT;
     private BuiltInType type = BuiltInType.INT8;
 
@@ -35,6 +36,11 @@ final class PaddedArithmetic implements Arithmetic {
     @Override
     public long offset() {
       return offset;
+    }
+
+    @Override
+    public boolean isCallersInput() {
+      return isCallersInput;
     }
 
     @Override
@@ -53,6 +59,7 @@ final class PaddedArithmetic implements Arithmetic {
     }
 
     private void aim(Source whole, long start, MemorySegment tile) {
+      isCallersInput = whole.isCallersInput();
       form = whole.form();
       type = whole.type();
       memory = whole.padded() == null ? whole.memory() : tile;

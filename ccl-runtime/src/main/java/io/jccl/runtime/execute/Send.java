@@ -108,6 +108,7 @@ final class Send extends Task {
         && lender != null
         && cursor.memory().byteSize() >= leastLentBuffer
         && cursor.padded() == null
+        && work.precision().halvings() == 0
         && cursor.type() == wire) {
       SharedBuffers.Region region = work.sharedBuffers().regionOf(cursor.memory());
       if (region != null) {

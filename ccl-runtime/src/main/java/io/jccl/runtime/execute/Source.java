@@ -18,6 +18,11 @@ sealed interface Source permits Cursor, Inflow, PaddedArithmetic.Piece {
     return null;
   }
 
+  /** Returns whether these are the elements that the caller passed in. */
+  default boolean isCallersInput() {
+    return false;
+  }
+
   Form form();
 
   BuiltInType type();

@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param narrow on the wire, as inputs and results
  * @param partial on the wire, as partial results
  * @param accumulator in which elements are combined, and partial results kept
- * @param factor multiplies a floating-point result
+ * @param halvings how often each input is halved as it is read, so that partial sums fit the wire
+ * @param factor multiplies a floating-point result, and undoes the halvings
  * @param divisor divides an integer result
  * @param lanes how many of those types' elements make one of the call's
  * @param custom replaces the operator
@@ -27,6 +28,7 @@ public record Precision(
     BuiltInType partial,
     BuiltInType accumulator,
     BuiltInOp op,
+    int halvings,
     double factor,
     int divisor,
     int lanes,
@@ -57,22 +59,23 @@ public record Precision(
     BuiltInType narrow =
         type == BuiltInType.FLOAT32 ? (BuiltInType) options.wireType().orElse(type) : type;
     BuiltInType partial = narrow != type || options.roundsEachHop() ? narrow : type.accumulator();
+    double factor = options.scale() / averagedOver;
+    boolean sums = op == BuiltInOp.SUM || op == BuiltInOp.AVG;
+    boolean hasSmallRange = partial.isNarrowFloat() && partial != BuiltInType.BFLOAT16;
+    int halvings = 0;
+    // Until no partial sum can exceed the inputs, or the result is no smaller than the whole sum.
+    while (sums && hasSmallRange && 1L << halvings < ranks && Math.abs(factor) < 1) {
+      halvings++;
+      factor *= 2;
+    }
     return new Precision(
-        type,
-        narrow,
-        partial,
-        type.accumulator(),
-        op,
-        options.scale() / averagedOver,
-        1,
-        packing.lanes(),
-        null);
+        type, narrow, partial, type.accumulator(), op, halvings, factor, 1, packing.lanes(), null);
   }
 
   private static Precision unchanging(
       Packing packing, BuiltInOp op, int divisor, @Nullable UserOp custom) {
     BuiltInType type = packing.lane();
-    return new Precision(type, type, type, type, op, 1, divisor, packing.lanes(), custom);
+    return new Precision(type, type, type, type, op, 0, 1, divisor, packing.lanes(), custom);
   }
 
   /** Rounds a number of lanes down to whole elements. */

@@ -15,13 +15,16 @@ import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import io.jccl.tests.job.ThreadJob;
 import io.jccl.tests.job.Warnings;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every algorithm, forced, on real ranks in even, uneven and interleaved nodes. */
 class AlgorithmsTest {
@@ -95,6 +98,32 @@ class AlgorithmsTest {
               options.wireType(DataType.BFLOAT16);
               for (int count : new int[] {50, 20_000}) {
                 checkAgreement(comm, comm.with(options.build()), count, 0.05);
+              }
+            }
+          });
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"aab", "aaaaa", "aabbc"})
+  void aMeanThatFitsTheWireTypeOverflowsNowhere(String layout) {
+    try (ThreadJob job = connect(layout)) {
+      job.run(
+          comm -> {
+            for (String name : Plans.namesServing(Collective.ALL_REDUCE)) {
+              for (int count : new int[] {5, 9000}) {
+                Options.Builder options = Options.builder().algorithm(name).roundEachHop(true);
+                var halves = new short[count];
+                Arrays.fill(halves, Float.floatToFloat16(40_960));
+                comm.with(options.build())
+                    .allReduce(
+                        Buffer.of(MemorySegment.ofArray(halves), DataType.FLOAT16), ReduceOp.AVG);
+                assertThat(halves).as(name).containsOnly(Float.floatToFloat16(40_960));
+                var floats = new float[count];
+                Arrays.fill(floats, 256);
+                comm.with(options.wireType(DataType.FLOAT8_E4M3).build())
+                    .allReduce(Buffer.of(floats), ReduceOp.AVG);
+                assertThat(floats).as(name).containsOnly(256);
               }
             }
           });
