@@ -6,6 +6,7 @@ import org.jspecify.annotations.NullMarked;
 module io.jccl.topology {
   requires static org.jspecify;
   requires io.jccl;
+  requires java.xml;
 
   exports io.jccl.topology to
       io.jccl.cli,

@@ -83,6 +83,14 @@ public final class Hardware {
     }
   }
 
+  /**
+   * Returns only the NUMA nodes, which is all that ranks of one node need for host buffers. Linux
+   * lists them, so this starts no process and no XML parser.
+   */
+  public static Hardware detectNumaNodes() {
+    return NumaProbe.read(Path.of("/sys/devices/system/node"));
+  }
+
   /** Returns one NUMA node with no devices and an unstated number of CPUs. */
   public static Hardware flat() {
     return flat("one flat node", CpuSet.NONE);

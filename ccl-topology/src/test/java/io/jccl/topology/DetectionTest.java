@@ -15,6 +15,18 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class DetectionTest {
+  @Test
+  void sysfsGivesTheNumaNodes(@TempDir Path folder) throws IOException {
+    Files.writeString(
+        Files.createDirectory(folder.resolve("node2")).resolve("cpumap"), "01,00000000\n");
+    Files.writeString(Files.createDirectory(folder.resolve("node0")).resolve("cpumap"), "0f\n");
+    Files.writeString(folder.resolve("online"), "0,2\n");
+    assertThat(NumaProbe.read(folder).numaNodes())
+        .extracting(node -> node.id() + ":" + node.cpus())
+        .containsExactly("0:0-3", "2:32");
+    assertThat(NumaProbe.read(folder.resolve("absent")).isFlat()).isTrue();
+  }
+
   @TempDir Path folder;
 
   @Test

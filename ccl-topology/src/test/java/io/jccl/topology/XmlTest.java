@@ -36,6 +36,13 @@ class XmlTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-8", "UTF-16", "UTF-16LE", "UTF-32LE", "windows-1252"})
+  void aStaleDeclarationAndAForeignCommentChangeNothing(String encoding) {
+    String saved = "\n<?xml version='1.0' encoding='UTF-8'?><!-- Zoë’s node — Xeon™ -->\n" + NCCL;
+    assertThat(facts(read(saved.getBytes(Charset.forName(encoding))))).isEqualTo(facts(read(NCCL)));
+  }
+
   @Test
   void lineEndsCommentsAndQuotesChangeNothing() {
     for (String xml : List.of(NCCL, HWLOC)) {
@@ -44,6 +51,7 @@ class XmlTest {
                   xml.replace("\n", "\r\n"),
                   xml.replace("\n", "\r"),
                   xml.replace("\n", "\n<!-- <cpu numaid='9'/> -- & -->"),
+                  xml.replace("  ", "\u00A0 "),
                   xml.replace('"', '\''),
                   xml.replace("=\"", " =\n\""),
                   xml.replace("0000:", "&#48;&#x30;00:"),
@@ -55,17 +63,22 @@ class XmlTest {
   static Stream<Arguments> faults() {
     String gpus =
         IntStream.range(0, 257).mapToObj(i -> Fixtures.gpu(i, "")).collect(Collectors.joining());
+    String attributes =
+        IntStream.range(0, 65).mapToObj(i -> " a" + i + "=''").collect(Collectors.joining());
     return Stream.of(
         arguments("line 1: The file holds no XML element", ""),
         arguments("line 1: This is not XML", "{\"gpus\": 8}"),
         arguments("line 1: The root element is <graphs>", "<graphs/>"),
         arguments("line 1: <system> has no <cpu>", "<system/>"),
-        arguments("line 2: The file ends before <cpu> of line 2", "<system>\n<cpu numaid='0'>"),
-        arguments("line 3: Found </system>, but <cpu> of line 2", "<system>\r\n<cpu>\r\n</system>"),
-        arguments("line 2: The file ends inside a comment", "<system>\n<!-- \n"),
-        arguments("line 1: The value of a lacks its closing quote", "<system a='1>\n<cpu b='2'/>"),
-        arguments("line 1: <system> has two a attributes", "<system a='1' a='2'/>"),
-        arguments("The document ends at </system>", NCCL + NCCL),
+        arguments(
+            "line 2: XML document structures must start and end", "<system>\n<cpu numaid='0'>"),
+        arguments(
+            "line 3: The element type \"cpu\" must be terminated",
+            "<system>\r\n<cpu>\r\n</system>"),
+        arguments("line 3: XML document structures must start and end", "<system>\n<!-- \n"),
+        arguments("line 2: The value of attribute \"a\"", "<system a='1>\n<cpu b='2'/>"),
+        arguments("line 1: Attribute \"a\" was already specified", "<system a='1' a='2'/>"),
+        arguments("following the root element", NCCL + NCCL),
         arguments(
             "line 3: <cpu> has numaid=\"first\"", NCCL.replace("numaid=\"0\"", "numaid=\"first\"")),
         arguments("line 3: <cpu> has affinity=\"0-3\"", NCCL.replace("00000001,0000000f", "0-3")),
@@ -74,7 +87,9 @@ class XmlTest {
         arguments("line 3: This is hwloc's format 1", HWLOC.replace(" version=\"2.0\"", "")),
         arguments("needs 2.x or 3.x", HWLOC.replace("version=\"2.0\"", "version=\"4.0\"")),
         arguments("has 3 values for 2 objects", HWLOC.replace("1000000 100000 ", "1 ")),
-        arguments("nested more than 100 deep", "<system>" + "<pci>".repeat(100_000)),
+        arguments("exceeds the limit \"100\"", "<system>" + "<pci>".repeat(100_000)),
+        arguments("more than \"64\" attributes", "<system" + attributes + "/>"),
+        arguments("\"x\"", "<system a='&x;'/>"),
         arguments("more than 200000 elements", "<system>" + "<a/>".repeat(200_000) + "</system>"),
         arguments("more than 256 GPUs", "<system><cpu numaid='0'>" + gpus + "</cpu></system>"),
         arguments(

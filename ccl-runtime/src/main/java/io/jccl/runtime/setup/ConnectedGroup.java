@@ -56,7 +56,7 @@ record ConnectedGroup(Wiring wiring, Exchange exchange, List<GpuInfo> gpus) impl
     if (provedOnly && wish == GpuDirect.OFF) {
       throw new JcclException("JCCL_GPUDIRECT is off.");
     }
-    Hardware hardware = wiring.hardware();
+    Hardware hardware = wiring.hardware().get();
     List<String> nic =
         hardware
             .gpuAt(gpuOf(rank()).busId())

@@ -144,7 +144,7 @@ public final class DeviceSetup {
 
   /** The driver knows the NVLinks better than hwloc does, but a file that lists some prevails. */
   private Hardware hardware() {
-    Hardware known = wiring.hardware();
+    Hardware known = wiring.hardware().get();
     int node = wiring.topology().nodeOf(exchange.rank());
     List<NvLinks> reports =
         IntStream.range(0, gpus.size())

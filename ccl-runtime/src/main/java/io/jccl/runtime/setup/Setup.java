@@ -18,6 +18,7 @@ import io.jccl.topology.Topology;
 import java.net.InetSocketAddress;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,9 +66,14 @@ public final class Setup {
     Card.requireAgreement(cards, meeting.star().names());
     node = new NodeSetup(exchange, cards);
     node.run();
-    Hardware hardware =
-        settings.topologyFile().map(Hardware::read).orElseGet(() -> Detected.HARDWARE);
-    Site site = Site.of(hardware, node.node(), settings.podId());
+    Hardware given = settings.topologyFile().map(Hardware::read).orElse(null);
+    Supplier<Hardware> hardware = () -> given == null ? Detected.HARDWARE : given;
+    boolean oneNode = cards.stream().map(Card::host).distinct().count() == 1;
+    Site site =
+        Site.of(
+            given == null && oneNode ? Hardware.detectNumaNodes() : hardware.get(),
+            node.node(),
+            settings.podId());
     List<Site> sites = exchange.allGather(site.encode()).stream().map(Site::decode).toList();
     String identity = cards.getFirst().nonce();
     if (sites.stream().mapToInt(Site::node).distinct().count() > 1) {

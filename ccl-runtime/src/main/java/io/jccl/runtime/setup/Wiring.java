@@ -40,7 +40,7 @@ public record Wiring(
     List<InetSocketAddress> doors,
     IntPredicate sharesProcess,
     Topology topology,
-    Hardware hardware,
+    Supplier<Hardware> hardware,
     Site site,
     int localRank,
     Duration liveness) {
