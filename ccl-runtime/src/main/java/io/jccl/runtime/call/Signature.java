@@ -36,12 +36,16 @@ public record Signature(long shape, long count, long countsHash) {
         (verb.ordinal() << 10)
             | (type << 5)
             | (op instanceof BuiltInOp known ? known.ordinal() : CUSTOM);
-    // A string's own hash is the same for names as alike as "Aa" and "BB".
+    return (hashOf(options) >>> 32 << 32) | ((long) kind << 16);
+  }
+
+  /** Returns 64 bits. A string's own hash is the same for names as alike as "Aa" and "BB". */
+  public static long hashOf(String text) {
     long hash = 0;
-    for (int i = 0; i < options.length(); i++) {
-      hash = mix(hash, options.charAt(i));
+    for (int i = 0; i < text.length(); i++) {
+      hash = mix(hash, text.charAt(i));
     }
-    return (hash >>> 32 << 32) | ((long) kind << 16);
+    return hash;
   }
 
   /** Returns a shape with another root than 0. */

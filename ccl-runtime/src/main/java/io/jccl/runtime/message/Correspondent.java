@@ -34,6 +34,7 @@ final class Correspondent {
 
   private byte[] parts = NO_PARTS;
   private long freedBytes;
+  private long mixedType;
   private boolean hasWritten;
 
   /** How many more offers the peer may make while the mailbox keeps those that it has. */
@@ -91,7 +92,7 @@ final class Correspondent {
   /** Returns whether the message has gone, without the bookkeeping of a {@link Send}. */
   boolean sendAtOnce(HostBuffer data, int tag) {
     hasWritten = true;
-    long header = Kind.EAGER.header(TypeCode.of(data.packing()), tag);
+    long header = Kind.EAGER.header(TypeCode.detailOf(TypeCode.of(data.packing())), tag);
     return link instanceof ShmLink near && out.sendAtOnce(near, header, data.segment());
   }
 
@@ -104,7 +105,7 @@ final class Correspondent {
     if (from == null || parts.length > 0) {
       return null;
     }
-    long expected = Kind.EAGER.header(TypeCode.of(into.packing()), tag);
+    long expected = Kind.EAGER.header(TypeCode.detailOf(TypeCode.of(into.packing())), tag);
     spinForFrame(from, spins);
     long at = from.peek();
     if (at == Link.NOT_READY
@@ -117,7 +118,7 @@ final class Correspondent {
     from.release();
     free(bytes);
     office.tally().addReceived(peer, bytes);
-    return Envelope.of(peer, expected, bytes);
+    return Envelope.of(peer, expected, 0, bytes);
   }
 
   /** Apart, or beside its turns the JIT would take the caller's work for rare. */
@@ -213,7 +214,7 @@ final class Correspondent {
 
   private boolean readMessage(Link from, long at, long header) {
     int bytes = from.length();
-    Envelope message = Envelope.of(peer, header, parts.length + bytes);
+    Envelope message = Envelope.of(peer, header, mixedType, parts.length + bytes);
     Receive receive = office.mailbox().takerOf(message);
     if (receive == null) {
       office.mailbox().keep(this, message, joinParts(from.inbox().asSlice(at, bytes)), 0);
@@ -263,6 +264,7 @@ final class Correspondent {
       case OFFER -> readOffer(header, word, payload.get(JAVA_LONG_UNALIGNED, Long.BYTES));
       case ACCEPT -> out.stream(out.takeOffer(word));
       case DECLINE -> out.takeOffer(word).failAsOrphan();
+      case TYPE -> mixedType = word;
       case CREDIT -> out.addCredit(word);
       case MORE_OFFERS -> out.allowOffers(word);
       case FLUSH -> out.note(Kind.REPLY, 0);
@@ -287,7 +289,7 @@ final class Correspondent {
 
   private void readOffer(long header, long offer, long bytes) {
     BadFrameException.unless(bytes >= 0, "offers a negative length");
-    Envelope message = Envelope.of(peer, header, bytes);
+    Envelope message = Envelope.of(peer, header, mixedType, bytes);
     Receive receive = office.mailbox().takerOf(message);
     if (receive != null) {
       office.mailbox().remove(receive);

@@ -4,11 +4,14 @@ import io.jccl.Messages;
 import io.jccl.Status;
 
 /** What a receive is matched with. */
-record Envelope(int source, int tag, int typeCode, long bytes) implements Status {
+record Envelope(int source, int tag, long typeCode, long bytes) implements Status {
   static final Envelope OF_NOBODY = new Envelope(Messages.NOBODY, Messages.ANY_TAG, 0, 0);
 
-  static Envelope of(int source, long header, long bytes) {
-    return new Envelope(source, Kind.labelOf(header), Kind.detailOf(header), bytes);
+  /** Takes the source's last {@link Kind#TYPE} too. */
+  static Envelope of(int source, long header, long mixedType, long bytes) {
+    int detail = Kind.detailOf(header);
+    long type = TypeCode.isMixed(detail) ? mixedType : detail;
+    return new Envelope(source, Kind.labelOf(header), type, bytes);
   }
 
   @Override

@@ -32,7 +32,10 @@ public enum Kind {
   /** A question. The detail says which; words: an index and two operands. */
   ATOMIC(3),
   /** A receive waits for a message behind all that have been offered. Word: how many more. */
-  MORE_OFFERS(1);
+  MORE_OFFERS(1),
+
+  /** The {@link TypeCode} of the messages of mixed records from here on. */
+  TYPE(1);
 
   private static final Kind[] ALL = values();
   private static final int LABEL_BITS = 31;

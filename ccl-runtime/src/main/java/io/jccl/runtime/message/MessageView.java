@@ -114,7 +114,11 @@ public record MessageView(
   }
 
   private static boolean isPlain(Buffer buffer, int peer, int tag) {
-    return peer >= 0 && tag >= 0 && buffer instanceof HostBuffer host && host.padded() == null;
+    return peer >= 0
+        && tag >= 0
+        && buffer instanceof HostBuffer host
+        && host.padded() == null
+        && host.packing().isUniform();
   }
 
   private @Nullable Status look(int source, int tag, boolean waits) {

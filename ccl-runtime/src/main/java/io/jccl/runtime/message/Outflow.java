@@ -40,6 +40,7 @@ final class Outflow {
   private final Deque<Send> lent = new ArrayDeque<>();
   private long credit;
   private long offers;
+  private long mixedType;
   private long mostOffers = OFFERS_AT_A_TIME;
 
   Outflow(int peer, int eagerLimit, SharedBuffers buffers, Tally tally) {
@@ -156,6 +157,13 @@ final class Outflow {
   /** Returns whether the next message may follow. */
   private boolean announce(Send send, Link link) {
     long bytes = send.cargo.bytes();
+    long type = send.typeCode();
+    if (TypeCode.isMixed(type) && type != mixedType) {
+      if (!write(link, Frame.of(Kind.TYPE.header(0, 0), type))) {
+        return false;
+      }
+      mixedType = type;
+    }
     if (send.moved == 0 && (!isSmall(send) || lacksCreditFor(send))) {
       if (offered.size() >= mostOffers
           || !write(link, Frame.of(send.header(Kind.OFFER), offers, bytes))) {

@@ -28,7 +28,7 @@ final class Receive extends Operation implements ReceiveRequest {
 
   /** Takes a message that matches or, if it does not fit the buffer, fails. */
   boolean takes(Envelope message) {
-    int wanted = TypeCode.of(cargo.buffer().packing());
+    long wanted = TypeCode.of(cargo.buffer().packing());
     boolean sameType =
         message.bytes() == 0 || TypeCode.matches(message.typeCode(), message.bytes(), wanted);
     if (sameType && message.bytes() <= cargo.bytes()) {

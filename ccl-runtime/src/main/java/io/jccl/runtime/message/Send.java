@@ -19,8 +19,12 @@ final class Send extends Operation {
     office.correspondent(peer).send(this);
   }
 
+  long typeCode() {
+    return TypeCode.of(cargo.buffer().packing());
+  }
+
   long header(Kind kind) {
-    return kind.header(TypeCode.of(cargo.buffer().packing()), tag);
+    return kind.header(TypeCode.detailOf(typeCode()), tag);
   }
 
   @Override

@@ -1,5 +1,7 @@
 package io.jccl.tests.message;
 
+import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -9,16 +11,21 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.JcclTimeoutException;
 import io.jccl.Messages;
+import io.jccl.MismatchException;
 import io.jccl.Options;
 import io.jccl.RankFailedException;
 import io.jccl.Request;
 import io.jccl.tests.job.ThreadJob;
 import io.jccl.tests.job.Warnings;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 
@@ -95,6 +102,28 @@ class MessageFaultsTest {
       refuses("overlaps", () -> comm.sendReceive(data, 0, data.slice(3, 1), 0, 0));
       refuses("no rank 9", () -> comm.batch().send(data, 0, 0).send(data, 9, 0).start());
       assertThat(comm.tryProbe(0, Messages.ANY_TAG)).isEmpty();
+    }
+  }
+
+  @Test
+  void noTwoMixedRecordsPassForEachOther() {
+    IntFunction<Buffer> recordOf =
+        floats -> {
+          MemoryLayout[] fields =
+              IntStream.range(0, 15)
+                  .mapToObj(i -> (floats >> i & 1) == 1 ? JAVA_FLOAT : JAVA_INT)
+                  .toArray(MemoryLayout[]::new);
+          DataType type = DataType.of(MemoryLayout.structLayout(fields));
+          return Buffer.of(MemorySegment.ofArray(new int[15]), type);
+        };
+    try (ThreadJob job = ThreadJob.of("a")) {
+      Communicator comm = job.rank(0);
+      comm.send(recordOf.apply(1), 0, 0);
+      for (int floats = 2; floats < 1 << 15; floats++) {
+        Buffer other = recordOf.apply(floats);
+        assertThatThrownBy(() -> comm.receive(other, 0, 0)).isInstanceOf(MismatchException.class);
+      }
+      assertThat(comm.receive(recordOf.apply(1), 0, 0).count()).isOne();
     }
   }
 
