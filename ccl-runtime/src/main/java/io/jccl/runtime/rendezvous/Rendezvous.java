@@ -104,7 +104,12 @@ public final class Rendezvous {
   }
 
   private InetAddress addressFor(Star star) {
-    return settings.interfaces().choose(star.localAddresses());
+    try {
+      return settings.interfaces().choose(star.localAddresses());
+    } catch (RuntimeException e) {
+      star.close();
+      throw e;
+    }
   }
 
   private static InetSocketAddress bindable(HostPort point, Optional<InetAddress> loopback) {

@@ -83,9 +83,10 @@ class CrashTest {
         comm.barrier();
         Thread.sleep(100);
         if (comm.rank() == 1) {
-          fillHeap();
+          // Linking a first call takes heap too.
           long start = System.nanoTime();
-          while (System.nanoTime() - start < 400_000_000) {
+          fillHeap();
+          for (start = System.nanoTime(); System.nanoTime() - start < 400_000_000; ) {
             fillHeap();
           }
           ballast = null;
