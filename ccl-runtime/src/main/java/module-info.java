@@ -18,15 +18,17 @@ module io.jccl.runtime {
       io.jccl.cuda;
   exports io.jccl.runtime.device to
       io.jccl.cuda;
-  exports io.jccl.runtime.execute to
+  exports io.jccl.runtime.collective.host to
       io.jccl.cuda;
   exports io.jccl.runtime.local to
       io.jccl.cuda;
-  exports io.jccl.runtime.route to
+  exports io.jccl.runtime.collective.plan to
       io.jccl.cuda;
-  exports io.jccl.runtime.shm to
+  exports io.jccl.runtime.transport.shm to
       io.jccl.cuda;
-  exports io.jccl.runtime.socket to
+  exports io.jccl.runtime.transport.socket to
+      io.jccl.cuda;
+  exports io.jccl.runtime.transport to
       io.jccl.cuda;
   exports io.jccl.runtime.info to
       io.jccl.cli;

@@ -2,10 +2,10 @@ package io.jccl.bench;
 
 import io.jccl.Collective;
 import io.jccl.selector.CostModel;
-import io.jccl.selector.Demand;
+import io.jccl.selector.SelectionKey;
 import io.jccl.selector.Profile;
 import io.jccl.selector.Selector;
-import io.jccl.selector.Wish;
+import io.jccl.selector.AlgorithmOverride;
 import io.jccl.topology.CpuSet;
 import io.jccl.topology.Level;
 import io.jccl.topology.LinkClass;
@@ -102,7 +102,7 @@ public final class ModelError {
           machine.topology(
               Integer.parseInt(row.get("nodes")), Integer.parseInt(row.get("gpus_per_node")));
       var model = new CostModel(topology, Profile.EMPTY, SCRATCH_BYTES);
-      var selector = new Selector(model, Demand.of(row.collective(), Wish.NONE));
+      var selector = new Selector(model, SelectionKey.of(row.collective(), AlgorithmOverride.NONE));
       long bytes = Long.parseLong(row.get("size_bytes"));
       double measured = Double.parseDouble(row.get("time_us")) * 1e-6;
       ratios.add(new Ratio(bytes, selector.explain(bytes).estimatedSeconds() / measured));

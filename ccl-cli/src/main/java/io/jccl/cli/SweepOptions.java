@@ -1,7 +1,7 @@
 package io.jccl.cli;
 
 import io.jccl.cli.perf.Names;
-import io.jccl.cli.perf.Operation;
+import io.jccl.cli.perf.MeasuredCollective;
 import io.jccl.cli.perf.Place;
 import io.jccl.cli.perf.Sweep;
 import io.jccl.spi.BuiltInOp;
@@ -113,7 +113,7 @@ final class SweepOptions {
     require(
         warmUpSeconds >= 0 && Double.isFinite(warmUpSeconds),
         "--jit-warmup must be at least 0 seconds, not %s.".formatted(warmUpSeconds));
-    Operation chosen = Names.operation(operation);
+    MeasuredCollective chosen = Names.operation(operation);
     List<BuiltInType> types = Names.types(type);
     List<BuiltInOp> operators = Names.operators(operator);
     require(

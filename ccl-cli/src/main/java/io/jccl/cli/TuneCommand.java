@@ -5,7 +5,7 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import io.jccl.Collective;
 import io.jccl.Communicator;
 import io.jccl.cli.tune.Regret;
-import io.jccl.cli.tune.Track;
+import io.jccl.cli.tune.Comparison;
 import io.jccl.cli.tune.Tuner;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -66,7 +66,7 @@ final class TuneCommand extends RankCommand {
   @Override
   void runAs(Communicator comm, PrintWriter out) throws IOException {
     check(comm.size());
-    try (var track = new Track(comm, largest)) {
+    try (var track = new Comparison(comm, largest)) {
       if (regret != null) {
         new Regret(comm, track, collectiveOf(regret), out).run(seconds);
         return;
@@ -105,10 +105,10 @@ final class TuneCommand extends RankCommand {
 
   private static Collective collectiveOf(String name) {
     List<String> names =
-        Track.COLLECTIVES.stream().map(c -> c.toString().toLowerCase(Locale.ROOT)).toList();
+        Comparison.COLLECTIVES.stream().map(c -> c.toString().toLowerCase(Locale.ROOT)).toList();
     int index = names.indexOf(name.toLowerCase(Locale.ROOT));
     require(index >= 0, "--regret takes one of " + names + ", not '" + name + "'.");
-    return Track.COLLECTIVES.get(index);
+    return Comparison.COLLECTIVES.get(index);
   }
 
   private static void require(boolean condition, String complaint) {

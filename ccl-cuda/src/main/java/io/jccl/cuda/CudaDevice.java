@@ -13,12 +13,12 @@ import io.jccl.cuda.driver.Stream;
 import io.jccl.cuda.execute.CallerStream;
 import io.jccl.cuda.execute.StreamExecutor;
 import io.jccl.cuda.interpreter.KernelExecutor;
-import io.jccl.cuda.kernel.DeviceWorkbench;
+import io.jccl.cuda.kernel.DeviceLocalKernels;
 import io.jccl.cuda.kernel.RowKernels;
 import io.jccl.runtime.device.Accelerator;
 import io.jccl.runtime.device.DeviceExecutor;
 import io.jccl.runtime.device.DeviceGroup;
-import io.jccl.runtime.local.Workbench;
+import io.jccl.runtime.local.LocalKernels;
 import io.jccl.spi.BuiltInType;
 import io.jccl.spi.DeviceBuffer;
 import io.jccl.spi.HostBuffer;
@@ -150,10 +150,10 @@ final class CudaDevice implements Accelerator {
   }
 
   @Override
-  public Workbench workbench(@Nullable DeviceStream given) {
+  public LocalKernels localKernels(@Nullable DeviceStream given) {
     Stream stream =
         given == null ? Stream.wrap(context, 0) : CallerStream.require(given, context).stream();
-    return new DeviceWorkbench(rowKernels(), stream, given == null);
+    return new DeviceLocalKernels(rowKernels(), stream, given == null);
   }
 
   ResourceTracker tracker() {

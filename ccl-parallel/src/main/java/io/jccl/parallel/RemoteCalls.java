@@ -29,14 +29,14 @@ public final class RemoteCalls implements AutoCloseable {
 
   private final Communicator comm;
   private final Map<String, RemoteFunction<?, ?>> functions;
-  private final Switchboard switchboard;
+  private final RpcDispatcher dispatcher;
   private final AtomicBoolean closing = new AtomicBoolean();
   private volatile boolean closed;
 
   private RemoteCalls(Communicator comm, Map<String, RemoteFunction<?, ?>> functions) {
     this.comm = comm;
     this.functions = functions;
-    this.switchboard = new Switchboard(comm, functions);
+    this.dispatcher = new RpcDispatcher(comm, functions);
   }
 
   /** Collectively registers functions, which must have the same names on all ranks. */
@@ -65,7 +65,7 @@ public final class RemoteCalls implements AutoCloseable {
     if (closed) {
       throw new IllegalStateException("The remote calls are closed.");
     }
-    return switchboard.call(rank, function, argument);
+    return dispatcher.call(rank, function, argument);
   }
 
   /**
@@ -112,7 +112,7 @@ public final class RemoteCalls implements AutoCloseable {
   public void close() {
     if (!closing.getAndSet(true)) {
       try {
-        switchboard.close();
+        dispatcher.close();
       } finally {
         closed = true;
       }

@@ -9,7 +9,7 @@ import io.jccl.runtime.rendezvous.Rendezvous;
 import io.jccl.runtime.rendezvous.Star;
 import io.jccl.runtime.settings.Settings;
 import io.jccl.runtime.setup.Setup;
-import io.jccl.runtime.socket.Listener;
+import io.jccl.runtime.transport.socket.Listener;
 import java.net.InetSocketAddress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +33,7 @@ record Offspring(Parts parent, String suffix, List<Integer> members) {
    * @param listener at that address, on the new rank 0
    * @param guard may end a wait for other ranks, by throwing
    */
-  Member connect(InetSocketAddress address, @Nullable Listener listener, Runnable guard) {
+  CommunicatorImpl connect(InetSocketAddress address, @Nullable Listener listener, Runnable guard) {
     Settings settings = parent.wiring().settings();
     Meeting meeting = parent.wiring().meeting();
     int rank = members.indexOf(settings.rank());
@@ -44,7 +44,7 @@ record Offspring(Parts parent, String suffix, List<Integer> members) {
             ? Reception.hold(listener, door.secret(), members.size(), deadline, () -> {})
             : new Approach(rank, members.size(), deadline).enterOpen(door);
     var met = new Meeting(star, door.secret(), meeting.address());
-    return new Member(
+    return new CommunicatorImpl(
         Parts.assemble(
             parent.lineage().child(suffix, members),
             Setup.run(settings.as(rank, members.size()), met, guard)));

@@ -1,25 +1,25 @@
 package io.jccl.runtime;
 
-import io.jccl.runtime.call.Verb;
+import io.jccl.runtime.call.CallKind;
 import io.jccl.runtime.control.Journal;
 import io.jccl.runtime.control.Supervisor;
 import io.jccl.runtime.device.Accelerator;
-import io.jccl.runtime.engine.Driver;
-import io.jccl.runtime.engine.Engine;
-import io.jccl.runtime.engine.Issuer;
-import io.jccl.runtime.engine.Views;
-import io.jccl.runtime.execute.Waiter;
-import io.jccl.runtime.message.Loader;
-import io.jccl.runtime.message.Post;
+import io.jccl.runtime.collective.engine.CallRunner;
+import io.jccl.runtime.collective.engine.Engine;
+import io.jccl.runtime.collective.engine.Issuer;
+import io.jccl.runtime.collective.engine.Views;
+import io.jccl.runtime.transport.IdleStrategy;
+import io.jccl.runtime.p2p.PayloadFactory;
+import io.jccl.runtime.p2p.P2pEngine;
 import io.jccl.runtime.observe.Observer;
 import io.jccl.runtime.observe.Timeline;
 import io.jccl.runtime.recovery.Doorway;
 import io.jccl.runtime.recovery.Pulse;
-import io.jccl.runtime.route.Catalog;
+import io.jccl.runtime.collective.plan.ScheduleCache;
 import io.jccl.runtime.settings.Settings;
 import io.jccl.runtime.setup.Wiring;
-import io.jccl.runtime.shm.SharedBuffers;
-import io.jccl.runtime.window.Windows;
+import io.jccl.runtime.transport.shm.SharedBuffers;
+import io.jccl.runtime.rma.Windows;
 import io.jccl.selector.CostModel;
 
 /** All that one rank has for one communicator. */
@@ -30,11 +30,11 @@ record Parts(
     Supervisor supervisor,
     SharedBuffers buffers,
     Engine engine,
-    Post post,
+    P2pEngine p2p,
     Doorway door,
     Pulse pulse,
     Windows windows,
-    Gpus gpus,
+    DeviceResources gpus,
     CostModel model,
     Issuer issuer,
     Views views) {
@@ -47,26 +47,26 @@ record Parts(
     var timeline = new Timeline(settings.traceFile(), name, lineage.worldRanks()[settings.rank()]);
     var supervisor = new Supervisor(name, wiring.terms(), journal, timeline);
     var buffers = new SharedBuffers(wiring.links().node() != null);
-    var pace = Waiter.Pace.of(wiring.topology(), wiring.links());
+    var pace = IdleStrategy.Pace.of(wiring.topology(), wiring.links());
     var observer = new Observer(name, timeline);
-    var driver = new Driver(journal, supervisor, wiring.links(), buffers, pace, observer);
-    var engine = new Engine(settings.rank(), settings.size(), journal, supervisor, driver);
-    var post = new Post(new Post.Parts(settings, supervisor, wiring.directory(), buffers, pace));
+    var runner = new CallRunner(journal, supervisor, wiring.links(), buffers, pace, observer);
+    var engine = new Engine(settings.rank(), settings.size(), journal, supervisor, runner);
+    var p2p = new P2pEngine(new P2pEngine.Parts(settings, supervisor, wiring.directory(), buffers, pace));
     var model = new CostModel(wiring.topology(), settings.profile(), settings.bufferBytes());
-    var catalog = new Catalog(model, settings);
+    var catalog = new ScheduleCache(model, settings);
     var host =
-        new Accelerator.Host(wiring.links(), driver.waiter(), settings.bufferBytes(), supervisor);
-    var gpus = new Gpus(wiring, lineage.family().gpuChoice(), journal, host);
-    var loader = new Loader(gpus::accelerator);
-    var views = new Views(engine, catalog, settings, gpus, post, loader);
+        new Accelerator.Host(wiring.links(), runner.idleStrategy(), settings.bufferBytes(), supervisor);
+    var gpus = new DeviceResources(wiring, lineage.family().gpuChoice(), journal, host);
+    var payloads = new PayloadFactory(gpus::accelerator);
+    var views = new Views(engine, catalog, settings, gpus, p2p, payloads);
     Issuer issuer = views.issuer();
     var windows =
         new Windows(
             wiring,
             supervisor,
-            post,
-            loader,
-            issuer.exchange(Verb.WINDOW, wiring),
+            p2p,
+            payloads,
+            issuer.exchange(CallKind.WINDOW, wiring),
             issuer::allGather);
     settings.log(() -> "Communicator \"%s\": %s".formatted(name, wiring.describe()));
     lineage.family().join();
@@ -75,9 +75,9 @@ record Parts(
         new Pulse(
             wiring,
             supervisor,
-            peer -> wiring.links().tally().waitedNanos(peer) + post.tally().waitedNanos(peer));
+            peer -> wiring.links().traffic().waitedNanos(peer) + p2p.traffic().waitedNanos(peer));
     supervisor.start(
-        post,
+        p2p,
         () -> {
           door.serve();
           gpus.supervise();
@@ -93,7 +93,7 @@ record Parts(
         supervisor,
         buffers,
         engine,
-        post,
+        p2p,
         door,
         pulse,
         windows,
@@ -108,7 +108,7 @@ record Parts(
         () -> {
           try {
             windows.abandonLocks();
-            post.finish();
+            p2p.finish();
           } finally {
             gpus.finish();
           }
@@ -116,7 +116,7 @@ record Parts(
         () -> {
           door.close();
           pulse.close();
-          windows.closeAround(post::close);
+          windows.closeAround(p2p::close);
           gpus.close();
           buffers.close();
           lineage.family().leave(supervisor);

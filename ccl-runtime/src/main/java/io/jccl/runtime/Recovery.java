@@ -5,8 +5,8 @@ import io.jccl.JcclException;
 import io.jccl.MismatchException;
 import io.jccl.runtime.recovery.Council;
 import io.jccl.runtime.recovery.Decision;
-import io.jccl.runtime.socket.Listener;
-import io.jccl.runtime.socket.Sockets;
+import io.jccl.runtime.transport.socket.Listener;
+import io.jccl.runtime.transport.socket.Sockets;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +34,7 @@ final class Recovery {
   Communicator shrink() {
     for (int failures = 0; ; ) {
       Decision survivors;
-      Member member = null;
+      CommunicatorImpl member = null;
       String trouble = SUCCESS;
       // Any rank may turn out to be the first survivor.
       try (Listener listener = Offspring.listen(parts)) {
@@ -58,14 +58,14 @@ final class Recovery {
     }
   }
 
-  private Member connect(Decision survivors, Listener listener) {
+  private CommunicatorImpl connect(Decision survivors, Listener listener) {
     try (Council.Lookout lookout = council.lookout()) {
       return new Offspring(parts, "/shrunk" + survivors.round(), survivors.ranks())
           .connect(Sockets.parse(votesOf("shrink", survivors).getFirst()), listener, lookout);
     }
   }
 
-  private Decision confirm(@Nullable Member member, String trouble) {
+  private Decision confirm(@Nullable CommunicatorImpl member, String trouble) {
     try {
       return council.decide("shrink", trouble);
     } catch (RuntimeException e) {
@@ -96,7 +96,7 @@ final class Recovery {
     return decision.votes().stream().map(vote -> vote.substring(call.length() + 1)).toList();
   }
 
-  private static void discard(@Nullable Member member) {
+  private static void discard(@Nullable CommunicatorImpl member) {
     if (member != null) {
       member.abort("not all survivors could connect");
       member.close();

@@ -2,7 +2,7 @@ package io.jccl.runtime;
 
 import io.jccl.Communicator;
 import io.jccl.runtime.device.GpuChoice;
-import io.jccl.runtime.kernel.Primer;
+import io.jccl.runtime.kernel.JitWarmup;
 import io.jccl.runtime.observe.Timeline;
 import io.jccl.runtime.rendezvous.Rendezvous;
 import io.jccl.runtime.settings.Settings;
@@ -26,7 +26,7 @@ public final class RuntimeConnector implements Connector {
     }
     Settings settings = Settings.read(sources);
     if (settings.size() > 1) {
-      Primer.start();
+      JitWarmup.start();
     }
     if (settings.rank() == 0) {
       settings.traceFile().ifPresent(Timeline::begin);
@@ -36,6 +36,6 @@ public final class RuntimeConnector implements Connector {
         new Family(
             wiring.identity(),
             new GpuChoice(wiring.identity(), settings.cudaDevice(), wiring.localRank()));
-    return new Member(Parts.assemble(Lineage.ofWorld(family, settings.size()), wiring));
+    return new CommunicatorImpl(Parts.assemble(Lineage.ofWorld(family, settings.size()), wiring));
   }
 }

@@ -6,9 +6,9 @@ import io.jccl.Buffer;
 import io.jccl.Communicator;
 import io.jccl.JcclException;
 import io.jccl.MismatchException;
-import io.jccl.runtime.call.Verb;
-import io.jccl.runtime.socket.Listener;
-import io.jccl.runtime.socket.Sockets;
+import io.jccl.runtime.call.CallKind;
+import io.jccl.runtime.transport.socket.Listener;
+import io.jccl.runtime.transport.socket.Sockets;
 import java.net.InetSocketAddress;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -29,7 +29,7 @@ final class Split {
   private final int rank;
   private final int size;
   private final long call;
-  private Verb verb = Verb.SPLIT;
+  private CallKind kind = CallKind.SPLIT;
 
   Split(Parts parent) {
     this.parent = parent;
@@ -43,12 +43,12 @@ final class Split {
   }
 
   Optional<Communicator> byList(int[] ranks) {
-    verb = Verb.SELECT;
+    kind = CallKind.SELECT;
     List<Integer> wanted = IntStream.of(ranks).boxed().toList();
     if (wanted.stream().distinct().filter(r -> r >= 0 && r < size).count() < ranks.length) {
       throw parent
           .issuer()
-          .refuse(verb, "%s must be different ranks from 0 to %s".formatted(wanted, size - 1));
+          .refuse(kind, "%s must be different ranks from 0 to %s".formatted(wanted, size - 1));
     }
     int color = wanted.contains(rank) ? wanted.getFirst() : -1;
     List<Integer> members = membersOf(color, wanted.indexOf(rank));
@@ -109,13 +109,13 @@ final class Split {
   }
 
   private void allGather(Buffer in, Buffer out) {
-    parent.issuer().allGather(verb, in, out);
+    parent.issuer().allGather(kind, in, out);
   }
 
   /** A rank that dies now would otherwise be waited for until the connect timeout. */
   private void checkParent() {
     if (!parent.supervisor().allows(call)) {
-      throw parent.supervisor().exceptionFor(verb, call);
+      throw parent.supervisor().exceptionFor(kind, call);
     }
   }
 }

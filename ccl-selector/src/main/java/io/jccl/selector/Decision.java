@@ -24,7 +24,7 @@ public final class Decision implements Explanation {
   private static final int COLUMN_GAP = 3;
 
   private final CostModel model;
-  private final Demand demand;
+  private final SelectionKey key;
   private final long bytes;
   private final Plan winner;
   private final List<Plan> candidates;
@@ -35,14 +35,14 @@ public final class Decision implements Explanation {
 
   Decision(
       CostModel model,
-      Demand demand,
+      SelectionKey key,
       long bytes,
       Plan winner,
       List<Plan> candidates,
       Map<Plan, String> ruledOut,
       List<String> fallbacks) {
     this.model = model;
-    this.demand = demand;
+    this.key = key;
     this.bytes = bytes;
     this.winner = winner;
     this.candidates = candidates;
@@ -57,7 +57,7 @@ public final class Decision implements Explanation {
 
   @Override
   public double estimatedSeconds() {
-    return model.cost(winner, demand.widths(), bytes).total();
+    return model.cost(winner, key.widths(), bytes).total();
   }
 
   @Override
@@ -84,7 +84,7 @@ public final class Decision implements Explanation {
     lines.add(
         format(
             "%s of %s bytes on %s ranks in %s node%s%s",
-            demand.collective(),
+            key.collective(),
             bytes,
             hierarchy.size(),
             hierarchy.nodeCount(),
@@ -111,7 +111,7 @@ public final class Decision implements Explanation {
   private List<String> table(int simulated) {
     List<Row> rows =
         candidates.stream()
-            .map(plan -> new Row(plan, model.cost(plan, demand.widths(), priced())))
+            .map(plan -> new Row(plan, model.cost(plan, key.widths(), priced())))
             .sorted(
                 Comparator.comparing((Row row) -> !row.plan.equals(winner))
                     .thenComparingDouble(row -> row.cost.total()))
@@ -136,7 +136,7 @@ public final class Decision implements Explanation {
     cells.add(micros(row.cost.gamma()));
     cells.add(micros(row.cost.total()));
     if (simulated) {
-      OptionalDouble seconds = Simulation.seconds(model, row.plan, demand.widths(), priced());
+      OptionalDouble seconds = Simulation.seconds(model, row.plan, key.widths(), priced());
       cells.add(seconds.isPresent() ? micros(seconds.getAsDouble()) : "too large");
     }
     return cells;
@@ -176,9 +176,9 @@ public final class Decision implements Explanation {
                 mapping(entry -> entry.getKey().label(), toList())))
         .forEach((reason, labels) -> lines.add("Ruled out, as it " + reason + ": " + some(labels)));
     List<String> absent = new ArrayList<>(Plans.names());
-    absent.removeAll(Plans.namesServing(demand.collective()));
-    lines.add("Ruled out, as it has no " + demand.collective() + ": " + String.join(", ", absent));
-    List<String> homeless = new ArrayList<>(Plans.namesServing(demand.collective()));
+    absent.removeAll(Plans.namesServing(key.collective()));
+    lines.add("Ruled out, as it has no " + key.collective() + ": " + String.join(", ", absent));
+    List<String> homeless = new ArrayList<>(Plans.namesServing(key.collective()));
     int top = model.hierarchy().levels().getLast();
     candidates.forEach(plan -> homeless.remove(plan.nameAt(top)));
     ruledOut.keySet().forEach(plan -> homeless.remove(plan.nameAt(top)));

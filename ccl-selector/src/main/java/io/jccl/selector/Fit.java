@@ -38,10 +38,10 @@ public final class Fit {
   public static CostModel of(CostModel prior, List<Heat> heats) {
     var fit = new Fit(prior, heats);
     // From the top, so that a slow network is put down to its shared NICs before anything else.
-    List<Knob> all = Knob.of(prior).reversed();
+    List<ProfileKey> all = ProfileKey.of(prior).reversed();
     // The links come first, so that corrections get only what those cannot explain.
     CostModel linked =
-        fit.search(prior, all.stream().filter(Knob.OfLink.class::isInstance).toList());
+        fit.search(prior, all.stream().filter(ProfileKey.OfLink.class::isInstance).toList());
     return fit.search(linked, all);
   }
 
@@ -58,14 +58,14 @@ public final class Fit {
   }
 
   /** A cost is the larger of several terms, and so has no gradient to follow. */
-  private CostModel search(CostModel start, List<Knob> knobs) {
+  private CostModel search(CostModel start, List<ProfileKey> keys) {
     Point best = new Point(start, misfit(start), 0);
     for (double stride : STRIDES) {
       Point before = null;
       for (int sweep = 0; sweep < MOST_SWEEPS && !best.equals(before); sweep++) {
         before = best;
-        for (Knob knob : knobs) {
-          best = move(move(best, knob, stride), knob, 1 / stride);
+        for (ProfileKey key : keys) {
+          best = move(move(best, key, stride), key, 1 / stride);
         }
       }
     }
@@ -74,16 +74,16 @@ public final class Fit {
 
   private record Point(CostModel model, double misfit, double strain) {}
 
-  private Point move(Point from, Knob knob, double factor) {
-    CostModel moved = knob.set(from.model, knob.in(from.model) * factor);
-    double strain = from.strain + strain(knob, moved) - strain(knob, from.model);
+  private Point move(Point from, ProfileKey key, double factor) {
+    CostModel moved = key.set(from.model, key.in(from.model) * factor);
+    double strain = from.strain + strain(key, moved) - strain(key, from.model);
     var to = new Point(moved, misfit(moved), strain);
     return to.misfit + to.strain < from.misfit + from.strain ? to : from;
   }
 
-  private double strain(Knob knob, CostModel model) {
-    double weight = knob instanceof Knob.OfLink ? LINK_STIFFNESS : CORRECTION_STIFFNESS;
-    return weight * square(Math.log(knob.in(model) / knob.in(prior)));
+  private double strain(ProfileKey key, CostModel model) {
+    double weight = key instanceof ProfileKey.OfLink ? LINK_STIFFNESS : CORRECTION_STIFFNESS;
+    return weight * square(Math.log(key.in(model) / key.in(prior)));
   }
 
   private double misfit(CostModel model) {

@@ -53,19 +53,19 @@ final class OverrideParser {
   /** Parses the value; a choice that names no operation is for the given ones. */
   Overrides parse(List<Collective> unnamed) {
     trim();
-    Map<Collective, Wish> wishes = new EnumMap<>(Collective.class);
+    Map<Collective, AlgorithmOverride> byCollective = new EnumMap<>(Collective.class);
     if (at == end) {
       return Overrides.NONE;
     }
     if (separatorAfterWord() != '=') {
-      Wish wish = choice();
-      unnamed.forEach(collective -> wishes.put(collective, wish));
+      AlgorithmOverride override = choice();
+      unnamed.forEach(collective -> byCollective.put(collective, override));
     } else {
       do {
         int start = startOfWord();
         Collective operation = word("an operation", operations());
         expect('=');
-        if (wishes.put(operation, choice()) != null) {
+        if (byCollective.put(operation, choice()) != null) {
           throw refusal(start, Overrides.nameOf(operation) + " is given twice");
         }
       } while (skip('/'));
@@ -73,16 +73,16 @@ final class OverrideParser {
     if (peek() != END) {
       throw refusal(at, "'%c' is out of place".formatted(peek()));
     }
-    return new Overrides(wishes);
+    return new Overrides(byCollective);
   }
 
-  private Wish choice() {
+  private AlgorithmOverride choice() {
     if (separatorAfterWord() != ':') {
-      Wish wish = Wish.everywhere(word("an algorithm", names()));
+      AlgorithmOverride override = AlgorithmOverride.everywhere(word("an algorithm", names()));
       skip(';');
-      return wish;
+      return override;
     }
-    List<String> names = new ArrayList<>(Wish.NONE.names());
+    List<String> names = new ArrayList<>(AlgorithmOverride.NONE.names());
     boolean[] given = new boolean[names.size()];
     do {
       int start = startOfWord();
@@ -94,7 +94,7 @@ final class OverrideParser {
       }
       given[level] = true;
     } while (skip(';') && peek() != '/');
-    return names.equals(Wish.NONE.names()) ? Wish.NONE : new Wish(List.copyOf(names), false);
+    return names.equals(AlgorithmOverride.NONE.names()) ? AlgorithmOverride.NONE : new AlgorithmOverride(List.copyOf(names), false);
   }
 
   /** Drops surrounding spaces and quotes, and trailing separators. */
@@ -183,7 +183,7 @@ final class OverrideParser {
 
   private static Map<String, Integer> levels() {
     Map<String, Integer> levels = new LinkedHashMap<>();
-    for (int level = 0; level < Wish.NONE.names().size(); level++) {
+    for (int level = 0; level < AlgorithmOverride.NONE.names().size(); level++) {
       levels.put("level" + level, level);
     }
     return levels;

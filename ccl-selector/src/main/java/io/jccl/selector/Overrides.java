@@ -12,10 +12,10 @@ import java.util.stream.Collectors;
 public final class Overrides {
   public static final Overrides NONE = new Overrides(Map.of());
 
-  private final Map<Collective, Wish> wishes;
+  private final Map<Collective, AlgorithmOverride> byCollective;
 
-  Overrides(Map<Collective, Wish> wishes) {
-    this.wishes = new TreeMap<>(wishes);
+  Overrides(Map<Collective, AlgorithmOverride> byCollective) {
+    this.byCollective = new TreeMap<>(byCollective);
   }
 
   /**
@@ -34,8 +34,8 @@ public final class Overrides {
   }
 
   /** Returns the wish for a collective, if the value mentions it. */
-  public Optional<Wish> wishFor(Collective collective) {
-    return Optional.ofNullable(wishes.get(collective));
+  public Optional<AlgorithmOverride> overrideFor(Collective collective) {
+    return Optional.ofNullable(byCollective.get(collective));
   }
 
   static String nameOf(Collective collective) {
@@ -45,10 +45,10 @@ public final class Overrides {
   /** Returns the value, spelled the same for all that mean the same. */
   @Override
   public String toString() {
-    Map<Collective, Wish> forced = new TreeMap<>(wishes);
-    forced.values().removeIf(Wish.NONE::equals);
+    Map<Collective, AlgorithmOverride> forced = new TreeMap<>(byCollective);
+    forced.values().removeIf(AlgorithmOverride.NONE::equals);
     if (forced.isEmpty()) {
-      return Wish.NONE.toString();
+      return AlgorithmOverride.NONE.toString();
     }
     if (forced.size() >= OverrideParser.OPERATIONS.size()
         && forced.values().stream().distinct().count() == 1) {

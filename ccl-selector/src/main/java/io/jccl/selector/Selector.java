@@ -26,33 +26,33 @@ public final class Selector {
   static final double MARGIN = 1 - 1e-9;
 
   private final CostModel model;
-  private final Demand demand;
+  private final SelectionKey key;
   private final List<Plan> candidates;
   private final Map<Plan, String> ruledOut = new LinkedHashMap<>();
   private final List<String> fallbacks = new ArrayList<>();
 
-  public Selector(CostModel model, Demand demand) {
+  public Selector(CostModel model, SelectionKey key) {
     this.model = model;
-    this.demand = demand;
-    this.candidates = new ArrayList<>(Plans.candidates(demand.collective(), model.hierarchy()));
-    if (demand.strict() && Blocks.reduces(demand.collective())) {
+    this.key = key;
+    this.candidates = new ArrayList<>(Plans.candidates(key.collective(), model.hierarchy()));
+    if (key.strict() && Blocks.reduces(key.collective())) {
       keep(Plan::foldsInRankOrder, "does not reduce in rank order, which strict determinism needs");
     }
-    if (demand.privateCounts()) {
+    if (key.privateCounts()) {
       keep(Plan::isDirect, "relays blocks, whose counts only their two ends know in this V form");
     }
-    grantWish(demand.wish());
+    applyOverride(key.override());
   }
 
-  private Selector(CostModel model, Demand demand, Plan only) {
+  private Selector(CostModel model, SelectionKey key, Plan only) {
     this.model = model;
-    this.demand = demand;
+    this.key = key;
     this.candidates = List.of(only);
   }
 
   /** Returns a selector that has no choice. */
-  public static Selector of(Plan only, CostModel model, Demand demand) {
-    return new Selector(model, demand, only);
+  public static Selector of(Plan only, CostModel model, SelectionKey key) {
+    return new Selector(model, key, only);
   }
 
   /** Returns the number of the range that holds a size. */
@@ -72,7 +72,7 @@ public final class Selector {
     Plan best = candidates.getFirst();
     double least = Double.POSITIVE_INFINITY;
     for (Plan plan : candidates) {
-      double total = model.cost(plan, demand.widths(), priced).total();
+      double total = model.cost(plan, key.widths(), priced).total();
       if (total < least * MARGIN) {
         best = plan;
         least = total;
@@ -83,7 +83,7 @@ public final class Selector {
 
   /** Returns the same choice as {@link #choose}, with its reasons. */
   public Decision explain(long bytes) {
-    return new Decision(model, demand, bytes, choose(bytes), candidates, ruledOut, fallbacks);
+    return new Decision(model, key, bytes, choose(bytes), candidates, ruledOut, fallbacks);
   }
 
   /** Returns the plans that are left to choose from. */
@@ -97,14 +97,14 @@ public final class Selector {
   }
 
   /** Grants the wish from the top level down, since the slowest links matter most. */
-  private void grantWish(Wish wish) {
+  private void applyOverride(AlgorithmOverride override) {
     List<String> refusals = new ArrayList<>();
     boolean granted = false;
     for (int level : model.hierarchy().levels().reversed()) {
-      if (!wish.hasSayAt(level)) {
+      if (!override.hasSayAt(level)) {
         continue;
       }
-      String name = wish.names().get(level);
+      String name = override.names().get(level);
       Predicate<Plan> fits = plan -> plan.nameAt(level).equals(name);
       if (candidates.stream().anyMatch(fits)) {
         keep(fits, "is not " + name + " at level" + level + ", which was asked for");
@@ -112,10 +112,10 @@ public final class Selector {
       } else {
         refusals.add(
             "%s at level%s is chosen automatically: %s %s."
-                .formatted(demand.collective(), level, name, whyNot(name, fits)));
+                .formatted(key.collective(), level, name, whyNot(name, fits)));
       }
     }
-    if (!wish.whereItCan()) {
+    if (!override.whereItCan()) {
       fallbacks.addAll(refusals);
     } else if (!granted && !refusals.isEmpty()) {
       fallbacks.add(refusals.getFirst().replaceFirst(" at level\\d", ""));
@@ -123,8 +123,8 @@ public final class Selector {
   }
 
   private String whyNot(String name, Predicate<Plan> fits) {
-    if (!Plans.namesServing(demand.collective()).contains(name)) {
-      return "has no " + demand.collective();
+    if (!Plans.namesServing(key.collective()).contains(name)) {
+      return "has no " + key.collective();
     }
     return ruledOut.entrySet().stream()
         .filter(entry -> fits.test(entry.getKey()))

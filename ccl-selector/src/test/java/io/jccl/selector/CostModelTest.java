@@ -82,13 +82,13 @@ class CostModelTest {
   void linksOfTheirOwnHaveNoContention() {
     CostModel model = Clusters.GPU_MESH.model(1, 4);
     assertThat(model.level(0).get(Parameter.CONTENTION)).isZero();
-    assertThat(new Selector(model, Demand.of(ALL_REDUCE, Wish.NONE)).choose(4L << 30).label())
+    assertThat(new Selector(model, SelectionKey.of(ALL_REDUCE, AlgorithmOverride.NONE)).choose(4L << 30).label())
         .isEqualTo("mesh");
   }
 
   @Test
   void onAnNvSwitchSmallCallsTakeOneShotAndLargeOnesMesh() {
-    var selector = new Selector(Clusters.NVSWITCH.model(1, 8), Demand.of(ALL_REDUCE, Wish.NONE));
+    var selector = new Selector(Clusters.NVSWITCH.model(1, 8), SelectionKey.of(ALL_REDUCE, AlgorithmOverride.NONE));
     assertThat(selector.choose(8 << 10).label()).isEqualTo("mesh (one shot)");
     assertThat(selector.choose(1 << 20).label()).isEqualTo("mesh");
     assertThat(selector.choose(256 << 20).label()).isEqualTo("mesh");
@@ -110,7 +110,7 @@ class CostModelTest {
     List<Double> errors = new ArrayList<>();
     for (CostModel model : List.of(kind.model(1, 8), kind.model(12, 1), kind.model(6, 4))) {
       for (Collective collective : List.of(ALL_REDUCE, ALL_GATHER, ALL_TO_ALL, BROADCAST)) {
-        var selector = new Selector(model, Demand.of(collective, Wish.NONE));
+        var selector = new Selector(model, SelectionKey.of(collective, AlgorithmOverride.NONE));
         for (long bytes : new long[] {1 << 10, 1 << 18, 1 << 24}) {
           double best = Double.POSITIVE_INFINITY;
           for (Plan plan : selector.candidates()) {

@@ -34,8 +34,8 @@ class FitTest {
   void anAlgorithmThatBeatsItsFormulaIsChosenUnderTheWrittenProfile() {
     CostModel fitted = Fit.of(defaults, heats(modelOf("level1.nb.beta_factor = 0.5"), 0));
     Profile profile = Profile.EMPTY;
-    for (Knob knob : Knob.of(fitted)) {
-      profile = knob.addTo(profile, fitted);
+    for (ProfileKey key : ProfileKey.of(fitted)) {
+      profile = key.addTo(profile, fitted);
     }
     Profile reread = ProfileReader.parse(profile.format(), "written");
 
@@ -44,7 +44,7 @@ class FitTest {
   }
 
   private static String largeChoice(CostModel model) {
-    return new Selector(model, Demand.of(Collective.ALL_REDUCE, Wish.NONE)).choose(8 << 20).label();
+    return new Selector(model, SelectionKey.of(Collective.ALL_REDUCE, AlgorithmOverride.NONE)).choose(8 << 20).label();
   }
 
   private static CostModel modelOf(String lines) {

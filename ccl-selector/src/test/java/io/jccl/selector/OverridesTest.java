@@ -40,11 +40,11 @@ class OverridesTest {
   @Test
   void eachOperationHasItsOwnChoice() {
     Overrides both = parse("allreduce=level0:NA;level1:ring/allgather=level0:NA;level1:H-D_R");
-    assertThat(both.wishFor(Collective.ALL_REDUCE))
-        .contains(new Wish(List.of("NA", "ring", "NA"), false));
-    assertThat(both.wishFor(Collective.ALL_GATHER))
-        .contains(new Wish(List.of("NA", "RHD", "NA"), false));
-    assertThat(both.wishFor(Collective.REDUCE)).isEmpty();
+    assertThat(both.overrideFor(Collective.ALL_REDUCE))
+        .contains(new AlgorithmOverride(List.of("NA", "ring", "NA"), false));
+    assertThat(both.overrideFor(Collective.ALL_GATHER))
+        .contains(new AlgorithmOverride(List.of("NA", "RHD", "NA"), false));
+    assertThat(both.overrideFor(Collective.REDUCE)).isEmpty();
   }
 
   @ParameterizedTest
@@ -73,9 +73,9 @@ class OverridesTest {
   @Test
   void onlyACallsOwnOptionReachesBarrierAndScan() {
     for (Collective collective : List.of(Collective.BARRIER, Collective.SCAN)) {
-      assertThat(parse("ring").wishFor(collective)).isEmpty();
-      assertThat(Overrides.parseOption("ring", "algorithm").wishFor(collective))
-          .contains(Wish.everywhere("ring"));
+      assertThat(parse("ring").overrideFor(collective)).isEmpty();
+      assertThat(Overrides.parseOption("ring", "algorithm").overrideFor(collective))
+          .contains(AlgorithmOverride.everywhere("ring"));
     }
   }
 

@@ -111,9 +111,9 @@ class SelectorTest {
           1 | pipeline        | pipeline works only between nodes
           4 | level0:pipeline | pipeline works only between nodes
           """)
-  void aWishThatCannotServeFallsBackWithOneReason(int nodes, String wish, String reason) {
+  void aWishThatCannotServeFallsBackWithOneReason(int nodes, String override, String reason) {
     CostModel model = Clusters.ETHERNET.model(nodes, 4);
-    Selector forced = selector(model, ALL_REDUCE, wish);
+    Selector forced = selector(model, ALL_REDUCE, override);
     assertThat(forced.fallbacks()).singleElement().asString().contains(reason);
     assertThat(forced.explain(1 << 20).toString()).contains(reason);
     assertThat(forced.choose(1 << 20).label())
@@ -130,7 +130,7 @@ class SelectorTest {
   @ParameterizedTest
   @EnumSource
   void strictLeavesOnlyTheFoldInRankOrder(Collective collective) {
-    var strict = new Selector(cluster, new Demand(collective, FLOATS, Wish.NONE, true, false));
+    var strict = new Selector(cluster, new SelectionKey(collective, FLOATS, AlgorithmOverride.NONE, true, false));
     if (Blocks.reduces(collective)) {
       assertThat(strict.candidates()).isNotEmpty().allMatch(Plan::foldsInRankOrder);
     } else {
@@ -140,16 +140,16 @@ class SelectorTest {
 
   @Test
   void strictOverrulesAForcedRing() {
-    var demand = new Demand(ALL_REDUCE, FLOATS, Wish.everywhere("ring"), true, false);
-    var strict = new Selector(cluster, demand);
+    var key = new SelectionKey(ALL_REDUCE, FLOATS, AlgorithmOverride.everywhere("ring"), true, false);
+    var strict = new Selector(cluster, key);
     assertThat(strict.choose(1 << 24).foldsInRankOrder()).isTrue();
     assertThat(strict.fallbacks()).singleElement().asString().contains("ring", "rank order");
   }
 
   @Test
   void privateCountsRuleOutRelays() {
-    var demand = new Demand(ALL_TO_ALL, FLOATS, Wish.everywhere("bruck"), false, true);
-    var selector = new Selector(cluster, demand);
+    var key = new SelectionKey(ALL_TO_ALL, FLOATS, AlgorithmOverride.everywhere("bruck"), false, true);
+    var selector = new Selector(cluster, key);
     assertThat(selector.candidates())
         .extracting(Plan::label)
         .containsExactly("flat mesh", "flat pairwise");
@@ -192,7 +192,7 @@ class SelectorTest {
   }
 
   private static Selector selector(CostModel model, Collective collective, String value) {
-    Wish wish = Overrides.parseOption(value, "test").wishFor(collective).orElse(Wish.NONE);
-    return new Selector(model, Demand.of(collective, wish));
+    AlgorithmOverride override = Overrides.parseOption(value, "test").overrideFor(collective).orElse(AlgorithmOverride.NONE);
+    return new Selector(model, SelectionKey.of(collective, override));
   }
 }

@@ -55,9 +55,9 @@ public final class BarrierStage {
       throw new IllegalStateException(
           "This thread is not a barrier task's. Connect inside rdd.barrier().mapPartitions or, from Java, BarrierStage.mapPartitions.");
     }
-    try (Invitation invitation = Invitation.share(task)) {
-      Chaperone chaperone = Chaperone.of(task);
-      return chaperone.adopt(Communicator.connect(invitation.applyTo(config)));
+    try (StageRendezvous rendezvous = StageRendezvous.share(task)) {
+      TaskWatcher watcher = TaskWatcher.of(task);
+      return watcher.adopt(Communicator.connect(rendezvous.applyTo(config)));
     }
   }
 }

@@ -20,18 +20,18 @@ final class Buckets {
   private static final int ALIGNMENT_BYTES = 64;
 
   private final Communicator comm;
-  private final Recipe recipe;
+  private final GradientLayout layout;
   private final List<List<Span>> buckets = new ArrayList<>();
   private final int[] bucketOf;
   private final int[] owners;
   private final Buffer[] gradients;
 
   /** Allocates from a communicator, whose closing frees everything. */
-  Buckets(Communicator comm, Recipe recipe) {
+  Buckets(Communicator comm, GradientLayout layout) {
     this.comm = comm;
-    this.recipe = recipe;
-    this.bucketOf = new int[recipe.parameters().size()];
-    this.owners = recipe.owners(comm);
+    this.layout = layout;
+    this.bucketOf = new int[layout.parameters().size()];
+    this.owners = layout.owners(comm);
     this.gradients = new Buffer[bucketOf.length];
     List<Integer> open = new ArrayList<>();
     long bytes = 0;
@@ -44,8 +44,8 @@ final class Buckets {
       }
       long limit =
           buckets.isEmpty()
-              ? Math.min(FIRST_BUCKET_BYTES, recipe.bucketBytes())
-              : recipe.bucketBytes();
+              ? Math.min(FIRST_BUCKET_BYTES, layout.bucketBytes())
+              : layout.bucketBytes();
       if (bytes >= limit || parameter == 0) {
         buckets.add(spansOf(open));
         open.clear();
@@ -102,13 +102,13 @@ final class Buckets {
   }
 
   private Span packed(List<Integer> parameters) {
-    Buffer memory = allocate(recipe.type(), parameters.stream().mapToLong(this::paddedCount).sum());
+    Buffer memory = allocate(layout.type(), parameters.stream().mapToLong(this::paddedCount).sum());
     List<Member> members = new ArrayList<>();
     long offset = 0;
     for (int parameter : parameters) {
       Buffer own = ownMemory(parameter);
       Buffer visible =
-          own == null ? memory.slice(offset, recipe.parameters().get(parameter).count()) : own;
+          own == null ? memory.slice(offset, layout.parameters().get(parameter).count()) : own;
       members.add(new Member(parameter, offset, visible, own != null));
       offset += paddedCount(parameter);
     }
@@ -119,24 +119,24 @@ final class Buckets {
     return new Span(
         memory,
         members,
-        recipe.errorFeedback() ? allocate(DataType.FLOAT32, memory.count()) : null);
+        layout.errorFeedback() ? allocate(DataType.FLOAT32, memory.count()) : null);
   }
 
   private Buffer allocate(DataType type, long count) {
-    return Scratch.allocate(comm, recipe.stream() != null, type, count);
+    return Scratch.allocate(comm, layout.stream() != null, type, count);
   }
 
   private @Nullable Buffer ownMemory(int parameter) {
-    return recipe.parameters().get(parameter).memory();
+    return layout.parameters().get(parameter).memory();
   }
 
   private long bytesOf(int parameter) {
-    return recipe.parameters().get(parameter).count() * recipe.type().byteSize();
+    return layout.parameters().get(parameter).count() * layout.type().byteSize();
   }
 
   private long paddedCount(int parameter) {
     return Math.ceilDiv(bytesOf(parameter), ALIGNMENT_BYTES)
         * ALIGNMENT_BYTES
-        / recipe.type().byteSize();
+        / layout.type().byteSize();
   }
 }

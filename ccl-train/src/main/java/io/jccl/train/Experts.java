@@ -70,16 +70,16 @@ public final class Experts implements AutoCloseable {
     Agreement.require(comm, "route", () -> count(own, wanted));
     int[] all = new int[Math.multiplyExact(wanted.length, comm.size())];
     comm.allGather(Buffer.of(wanted), Buffer.of(all));
-    var quotas = new Quotas(placement, all, capacity, rowMultiple);
-    var slots = new Slots(placement, quotas, comm.rank(), own, topK);
-    Manifests manifests = Manifests.exchange(comm, placement, quotas, slots);
+    var rowCounts = new RowCounts(placement, all, capacity, rowMultiple);
+    var slots = new Slots(placement, rowCounts, comm.rank(), own, topK);
+    RowTokens rowTokens = RowTokens.exchange(comm, placement, rowCounts, slots);
     return new Routing(
         ++routings,
         exchange,
-        quotas.layoutOf(comm.rank()),
+        rowCounts.layoutOf(comm.rank()),
         slots,
-        new Outbound(placement, quotas, manifests, comm.rank()).plan(comm),
-        new Homeward(placement, quotas, slots, comm.rank()));
+        new DispatchPlanner(placement, rowCounts, rowTokens, comm.rank()).plan(comm),
+        new CombinePlan(placement, rowCounts, slots, comm.rank()));
   }
 
   /** Collectively frees the working memory, after which the routings are of no use. */

@@ -10,7 +10,7 @@ import io.jccl.DeviceStream;
 import io.jccl.JcclException;
 import io.jccl.Options;
 import io.jccl.ReduceOp;
-import io.jccl.train.Recipe.Parameter;
+import io.jccl.train.GradientLayout.Parameter;
 import io.jccl.train.Span.Member;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Gradients implements AutoCloseable {
   private final Communicator comm;
-  private final Recipe recipe;
+  private final GradientLayout layout;
   private final Collectives calls;
   private final Buckets buckets;
   private final Reducer reducer;
@@ -48,12 +48,12 @@ public final class Gradients implements AutoCloseable {
   private byte[] used;
   private boolean closed;
 
-  private Gradients(Communicator comm, Recipe recipe) {
+  private Gradients(Communicator comm, GradientLayout layout) {
     this.comm = comm;
-    this.recipe = recipe;
-    this.calls = recipe.stream() == null ? comm : comm.on(recipe.stream());
-    this.buckets = new Buckets(comm, recipe);
-    this.reducer = new Reducer(comm, recipe, buckets);
+    this.layout = layout;
+    this.calls = layout.stream() == null ? comm : comm.on(layout.stream());
+    this.buckets = new Buckets(comm, layout);
+    this.reducer = new Reducer(comm, layout, buckets);
     this.touched = new AtomicIntegerArray(buckets.parameters());
     this.used = new byte[buckets.parameters()];
   }
@@ -99,7 +99,7 @@ public final class Gradients implements AutoCloseable {
   public void start(long samples) {
     requireIdle();
     check(samples >= 0, "A rank cannot have %s samples.", samples);
-    var readiness = new Readiness(buckets, recipe.stream());
+    var readiness = new Readiness(buckets, layout.stream());
     step = new Step(readiness, () -> reducer.run(samples, readiness, p -> touched.get(p) != 0));
   }
 
@@ -157,7 +157,7 @@ public final class Gradients implements AutoCloseable {
     double[] squares = {
       shards().stream().mapToDouble(shard -> calls.local().sumOfSquares(shard.gradient())).sum()
     };
-    if (recipe.sharded()) {
+    if (layout.sharded()) {
       comm.allReduce(Buffer.of(squares), ReduceOp.SUM);
     }
     return Math.sqrt(squares[0]);
@@ -182,8 +182,8 @@ public final class Gradients implements AutoCloseable {
    * none, or all of each if the gradients are not {@link Builder#sharded}.
    */
   public List<Shard> shards() {
-    int ranks = recipe.sharded() ? comm.size() : 1;
-    int rank = recipe.sharded() ? comm.rank() : 0;
+    int ranks = layout.sharded() ? comm.size() : 1;
+    int rank = layout.sharded() ? comm.rank() : 0;
     List<Shard> shards = new ArrayList<>();
     for (Span span : buckets.spans()) {
       for (Member member : span.members()) {
@@ -208,7 +208,7 @@ public final class Gradients implements AutoCloseable {
    */
   public void allGather(List<Buffer> parameters) {
     agreeOn("allGather", parameters);
-    for (Span span : recipe.sharded() ? buckets.spans() : List.<Span>of()) {
+    for (Span span : layout.sharded() ? buckets.spans() : List.<Span>of()) {
       for (Member member : span.members()) {
         long[] counts = span.shardCounts(comm.size(), member.offset(), member.end());
         Buffer whole = parameters.get(member.parameter());
@@ -344,13 +344,13 @@ public final class Gradients implements AutoCloseable {
      * @throws io.jccl.MismatchException on all ranks, naming the first difference
      */
     public Gradients build() {
-      var recipe =
-          new Recipe(
+      var layout =
+          new GradientLayout(
               type, List.copyOf(parameters), bucketBytes, options, errorFeedback, sharded, stream);
-      Agreement.require(comm, "Gradients", () -> recipe.describe(comm));
+      Agreement.require(comm, "Gradients", () -> layout.describe(comm));
       Communicator own = comm.duplicate();
       try {
-        return new Gradients(own, recipe);
+        return new Gradients(own, layout);
       } catch (RuntimeException e) {
         try (own) {
           throw e;

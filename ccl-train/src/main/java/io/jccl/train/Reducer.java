@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Reduces the buckets of a step in their order, with a communicator and a stream of its own. */
 final class Reducer {
   private final Communicator comm;
-  private final Recipe recipe;
+  private final GradientLayout layout;
   private final Buckets buckets;
   private final @Nullable DeviceStream stream;
   private final Collectives calls;
@@ -32,12 +32,12 @@ final class Reducer {
    */
   record Outcome(long samples, byte[] used) {}
 
-  Reducer(Communicator comm, Recipe recipe, Buckets buckets) {
+  Reducer(Communicator comm, GradientLayout layout, Buckets buckets) {
     this.comm = comm;
-    this.recipe = recipe;
+    this.layout = layout;
     this.buckets = buckets;
-    this.stream = recipe.stream() == null ? null : comm.device().newStream();
-    this.calls = (stream == null ? comm : comm.on(stream)).with(recipe.options());
+    this.stream = layout.stream() == null ? null : comm.device().newStream();
+    this.calls = (stream == null ? comm : comm.on(stream)).with(layout.options());
     this.local = calls.local();
     this.rounded = new Scratch(comm, stream != null);
     if (stream != null) {
@@ -59,7 +59,7 @@ final class Reducer {
     long total = Arrays.stream(all).sum();
     IntPredicate counts = parameter -> samples > 0 && touched.test(parameter);
     Weighting weighting =
-        total == 0 ? null : Weighting.of(recipe.type(), recipe.options(), all, comm.rank());
+        total == 0 ? null : Weighting.of(layout.type(), layout.options(), all, comm.rank());
     for (int bucket = 0; bucket < buckets.count(); bucket++) {
       follow(readiness.await(bucket));
       for (Span span : buckets.spans(bucket)) {
@@ -105,7 +105,7 @@ final class Reducer {
     if (span.residual() != null) {
       feedBack(memory, span.residual());
     }
-    if (recipe.sharded()) {
+    if (layout.sharded()) {
       long[] counts = span.shardCounts(comm.size(), 0, memory.count());
       Buffer shard = span.shardOf(comm.rank(), comm.size());
       calls.reduceScatterV(memory, counts, shard, ReduceOp.AVG);
@@ -125,7 +125,7 @@ final class Reducer {
 
   /** Adds what earlier steps lost to rounding, and keeps what this one will lose. */
   private void feedBack(Buffer gradients, Buffer residual) {
-    Buffer narrow = rounded.get(recipe.options().wireType().orElseThrow(), gradients.count());
+    Buffer narrow = rounded.get(layout.options().wireType().orElseThrow(), gradients.count());
     local.add(residual, 1, gradients);
     local.scale(gradients, 1, narrow);
     local.copy(gradients, residual);

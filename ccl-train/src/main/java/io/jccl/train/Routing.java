@@ -26,25 +26,25 @@ public final class Routing {
   private final long number;
   private final RowExchange exchange;
   private final LocalOperations local;
-  private final Quotas.Layout layout;
+  private final RowCounts.Layout layout;
   private final Slots slots;
-  private final Outbound.Plan outbound;
-  private final Homeward homeward;
+  private final DispatchPlanner.Plan outbound;
+  private final CombinePlan combinePlan;
 
   Routing(
       long number,
       RowExchange exchange,
-      Quotas.Layout layout,
+      RowCounts.Layout layout,
       Slots slots,
-      Outbound.Plan outbound,
-      Homeward homeward) {
+      DispatchPlanner.Plan outbound,
+      CombinePlan combinePlan) {
     this.number = number;
     this.exchange = exchange;
     this.local = exchange.local();
     this.layout = layout;
     this.slots = slots;
     this.outbound = outbound;
-    this.homeward = homeward;
+    this.combinePlan = combinePlan;
   }
 
   /** Returns the number of this rank's tokens. */
@@ -147,16 +147,16 @@ public final class Routing {
     send(width, outputGradient, rowGradients);
     Buffer perRow = exchange.scratch(Use.PER_ROW, rows, DataType.FLOAT32, rows());
     local.dotRows(width, rowGradients, rows, perRow);
-    homeward.hopToSlots.apply(local, 1, fetch(1, perRow), weightGradients);
+    combinePlan.hopToSlots.apply(local, 1, fetch(1, perRow), weightGradients);
 
     Buffer arrived =
         exchange.send(
-            homeward.hop.reversed(),
+            combinePlan.hop.reversed(),
             1,
             weights,
-            out -> homeward.slotsToHop.apply(local, 1, weights, out),
+            out -> combinePlan.slotsToHop.apply(local, 1, weights, out),
             Use.INBOX);
-    homeward.hopToRows.apply(local, 1, arrived, perRow);
+    combinePlan.hopToRows.apply(local, 1, arrived, perRow);
     local.sumRows(
         width, rowGradients, IntStream.range(0, layout.rows()).toArray(), 1, perRow, rowGradients);
   }
@@ -203,10 +203,10 @@ public final class Routing {
   /** Returns the rows of this rank's slots, in the order of their line-up. */
   private Buffer fetch(long width, Buffer rows) {
     return exchange.send(
-        homeward.hop,
+        combinePlan.hop,
         width,
         rows,
-        out -> homeward.rowsToHop.apply(local, width, rows, out),
+        out -> combinePlan.rowsToHop.apply(local, width, rows, out),
         Use.INBOX);
   }
 

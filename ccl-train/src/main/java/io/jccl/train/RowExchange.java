@@ -6,7 +6,7 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceStream;
 import io.jccl.LocalOperations;
-import io.jccl.train.Outbound.Delivery;
+import io.jccl.train.DispatchPlanner.Delivery;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -21,7 +21,7 @@ final class RowExchange implements AutoCloseable {
   private final Collectives calls;
   private final LocalOperations local;
   private final Map<Key, Scratch> scratch = new HashMap<>();
-  private final Showcase showcase;
+  private final StagingWindow staging;
   private boolean closed;
 
   /** What a piece of working memory is for. Two that are in use together differ in this. */
@@ -39,7 +39,7 @@ final class RowExchange implements AutoCloseable {
     this.hasStream = stream != null;
     this.calls = stream == null ? comm : comm.on(stream);
     this.local = calls.local();
-    this.showcase = new Showcase(comm);
+    this.staging = new StagingWindow(comm);
   }
 
   Communicator comm() {
@@ -92,12 +92,12 @@ final class RowExchange implements AutoCloseable {
       Hop hop, List<Delivery> deliveries, long width, Buffer rows, Consumer<Buffer> packer) {
     DataType type = rows.type();
     long packed = hop.rowsSent() * width;
-    if (!rows.isOnDevice() && showcase.reserve(packed * type.byteSize())) {
-      packer.accept(showcase.partOf(comm.rank(), type, 0, packed));
-      showcase.open();
+    if (!rows.isOnDevice() && staging.reserve(packed * type.byteSize())) {
+      packer.accept(staging.partOf(comm.rank(), type, 0, packed));
+      staging.open();
       for (Delivery each : deliveries) {
         Buffer tokens =
-            showcase.partOf(each.holder(), type, each.first() * width, each.tokens() * width);
+            staging.partOf(each.holder(), type, each.first() * width, each.tokens() * width);
         each.toRows().apply(local, width, tokens, rows);
       }
       return;
@@ -113,7 +113,7 @@ final class RowExchange implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
-    showcase.close();
+    staging.close();
     scratch.values().forEach(Scratch::close);
   }
 

@@ -14,7 +14,7 @@ final class Slots {
   private final int[] firstOfRank;
   private final BitSet dropped = new BitSet();
 
-  Slots(Placement placement, Quotas quotas, int rank, int[] chosen, int topK) {
+  Slots(Placement placement, RowCounts rowCounts, int rank, int[] chosen, int topK) {
     this.topK = topK;
     this.firstOfRank = new int[placement.ranks() + 1];
     int[] next = new int[placement.experts()];
@@ -23,7 +23,7 @@ final class Slots {
     for (int destination = 0; destination < placement.ranks(); destination++) {
       for (int expert : placement.expertsOf(destination)) {
         next[expert] = length;
-        length += quotas.kept(expert, rank);
+        length += rowCounts.kept(expert, rank);
         end[expert] = length;
       }
       firstOfRank[destination + 1] = length;

@@ -3,7 +3,7 @@ package io.jccl.train;
 import static io.jccl.train.Agreement.check;
 
 import io.jccl.Buffer;
-import io.jccl.train.Recipe.Parameter;
+import io.jccl.train.GradientLayout.Parameter;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.IdentityHashMap;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import io.jccl.Buffer;
 import io.jccl.DataType;
-import io.jccl.train.Recipe.Parameter;
+import io.jccl.train.GradientLayout.Parameter;
 import java.lang.foreign.Arena;
 import java.util.Arrays;
 import java.util.List;

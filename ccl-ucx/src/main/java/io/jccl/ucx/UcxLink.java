@@ -22,7 +22,7 @@ final class UcxLink implements Link {
   /** A backlog that fits any socket's buffer. */
   private static final int SMALL_BACKLOG_BYTES = 16 * 1024;
 
-  private enum Chaser {
+  private enum FollowUp {
     NONE,
     NEEDED,
     SENT
@@ -39,7 +39,7 @@ final class UcxLink implements Link {
   private long claimedSlot = NOT_READY;
   private int claimedBytes;
   private long peekedSlot = NOT_READY;
-  private Chaser chaser = Chaser.NONE;
+  private FollowUp followUp = FollowUp.NONE;
   private boolean watched;
 
   UcxLink(UcxNetwork network, Context context, Peer peer) {
@@ -85,7 +85,7 @@ final class UcxLink implements Link {
     claimedSlot = NOT_READY;
     sent.add(claimedBytes);
     boolean copied = claimedBytes < Tuning.ZERO_COPY_BYTES;
-    chaser = copied && sent.bytes() > SMALL_BACKLOG_BYTES ? Chaser.NEEDED : Chaser.NONE;
+    followUp = copied && sent.bytes() > SMALL_BACKLOG_BYTES ? FollowUp.NEEDED : FollowUp.NONE;
     watch();
   }
 
@@ -128,16 +128,16 @@ final class UcxLink implements Link {
   /** Returns whether every committed frame will arrive with no further call on this side. */
   boolean advance() {
     boolean taken = outbox == null || outbox.isEmpty();
-    if (taken && chaser == Chaser.NEEDED) {
-      chaser = Chaser.SENT;
+    if (taken && followUp == FollowUp.NEEDED) {
+      followUp = FollowUp.SENT;
       sendCredit();
     }
     boolean creditTaken = credits().advance();
-    if (creditTaken && chaser == Chaser.SENT) {
-      chaser = Chaser.NONE;
+    if (creditTaken && followUp == FollowUp.SENT) {
+      followUp = FollowUp.NONE;
     }
     watched = !taken || !creditTaken;
-    return taken && chaser == Chaser.NONE;
+    return taken && followUp == FollowUp.NONE;
   }
 
   /** Returns whether {@link #advance} has work left. */

@@ -140,7 +140,7 @@ public final class Hierarchy {
   }
 
   /** Returns the rank that acts for this one at the top level: itself, if it is in the lanes. */
-  int deputyOf(int rank) {
+  int leaderOf(int rank) {
     return pods[digits[2][rank]][laneOf(1, rank)][laneOf(0, rank)];
   }
 

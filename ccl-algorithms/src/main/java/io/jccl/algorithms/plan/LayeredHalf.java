@@ -22,7 +22,7 @@ final class LayeredHalf extends Layered {
   void write(ScheduleBuilder schedule) {
     boolean gathers = base == Collective.ALL_GATHER;
     if (gathers) {
-      Deputies.entrustParts(schedule, hierarchy.ringOrder(), hierarchy::deputyOf);
+      Leaders.entrustParts(schedule, hierarchy.ringOrder(), hierarchy::leaderOf);
     }
     List<Group> groups = groupsOf(schedule.blocks());
     for (int i = 0; i < groups.size(); i++) {
@@ -30,7 +30,7 @@ final class LayeredHalf extends Layered {
       algorithms.get(tier).write(base, schedule, groups.get(tier));
     }
     if (!gathers) {
-      Deputies.returnParts(schedule, hierarchy.ringOrder(), hierarchy::deputyOf);
+      Leaders.returnParts(schedule, hierarchy.ringOrder(), hierarchy::leaderOf);
     }
   }
 

@@ -58,7 +58,7 @@ final class Pipeline extends Plan {
     }
     // Ranks outside the lanes get their own part from their deputy; an allreduce brings it anyway.
     if (base == Collective.REDUCE_SCATTER) {
-      Deputies.returnParts(schedule, hierarchy.counterparts(0, rank), this::deputyOf);
+      Leaders.returnParts(schedule, hierarchy.counterparts(0, rank), this::leaderOf);
     }
   }
 
@@ -102,7 +102,7 @@ final class Pipeline extends Plan {
     return hierarchy.node(hierarchy.nodeOf(rank) + offset)[hierarchy.laneOf(0, rank)];
   }
 
-  private int deputyOf(int rank) {
+  private int leaderOf(int rank) {
     return neighbour(rank, 0);
   }
 

@@ -3,11 +3,11 @@ package io.jccl.cli.explain;
 import io.jccl.Collective;
 import io.jccl.cli.perf.Names;
 import io.jccl.selector.CostModel;
-import io.jccl.selector.Demand;
+import io.jccl.selector.SelectionKey;
 import io.jccl.selector.Profile;
 import io.jccl.selector.Selector;
 import io.jccl.selector.Widths;
-import io.jccl.selector.Wish;
+import io.jccl.selector.AlgorithmOverride;
 import io.jccl.spi.BuiltInType;
 import io.jccl.topology.Hardware;
 import java.io.IOException;
@@ -102,8 +102,8 @@ public final class ExplainCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Demand demand = demand();
-    if (bytes == null && svg == null && demand.collective() != Collective.BARRIER) {
+    SelectionKey key = key();
+    if (bytes == null && svg == null && key.collective() != Collective.BARRIER) {
       throw new IllegalArgumentException("Give the call's size, such as --bytes 64M.");
     }
     if (simulated < 0) {
@@ -114,12 +114,12 @@ public final class ExplainCommand implements Callable<Integer> {
     Profile profile = environment.profile();
     long scratch = environment.scratchBytes();
     Function<Cluster, Selector> selectorOn =
-        machines -> new Selector(new CostModel(machines.topology(), profile, scratch), demand);
+        machines -> new Selector(new CostModel(machines.topology(), profile, scratch), key);
     if (svg != null) {
-      write(svg, WinnerMap.draw(demand.collective(), cluster, selectorOn));
+      write(svg, WinnerMap.draw(key.collective(), cluster, selectorOn));
     }
     if (bytes != null || svg == null) {
-      long size = bytes == null || demand.collective() == Collective.BARRIER ? 0 : bytes;
+      long size = bytes == null || key.collective() == Collective.BARRIER ? 0 : bytes;
       PrintWriter out = spec.commandLine().getOut();
       out.println(cluster.describe());
       hardware.notes().forEach(note -> out.println("Note: " + note));
@@ -129,7 +129,7 @@ public final class ExplainCommand implements Callable<Integer> {
     return ExitCode.OK;
   }
 
-  private Demand demand() {
+  private SelectionKey key() {
     Map<String, Collective> known = new LinkedHashMap<>();
     for (Collective collective : Collective.values()) {
       known.put(plain(collective.toString()), collective);
@@ -144,10 +144,10 @@ public final class ExplainCommand implements Callable<Integer> {
     if (types.size() > 1) {
       throw new IllegalArgumentException("explain takes one type, not all.");
     }
-    return new Demand(
+    return new SelectionKey(
         collective,
         Widths.of(collective, types.getFirst()),
-        environment.overrides().wishFor(collective).orElse(Wish.NONE),
+        environment.overrides().overrideFor(collective).orElse(AlgorithmOverride.NONE),
         environment.isStrict() || strict,
         plain(operation).equals(ALL_TO_ALL_V));
   }

@@ -19,7 +19,7 @@ public final class Benchmark {
   private static final int FEWEST_TIMED_CALLS = 20;
 
   private final Communicator comm;
-  private final Bench bench;
+  private final CallSite bench;
   private final Sweep sweep;
   private final Sweep.Effort effort;
   private boolean cold = true;
@@ -27,7 +27,7 @@ public final class Benchmark {
   /** Prepares to measure; all ranks do so with the same sweep. */
   public Benchmark(Communicator comm, Sweep sweep) {
     this.comm = comm;
-    this.bench = sweep.place() == Place.DEVICE ? Bench.onDevice(comm) : Bench.onHost(comm);
+    this.bench = sweep.place() == Place.DEVICE ? CallSite.onDevice(comm) : CallSite.onHost(comm);
     this.sweep = sweep;
     this.effort = sweep.effort();
   }

@@ -10,13 +10,13 @@ import io.jccl.spi.BuiltInType;
  *
  * @param count the elements in a block, or in the whole buffer if the operation has no blocks
  */
-record Call(Operation operation, BuiltInType type, BuiltInOp op, int root, int ranks, long count) {
+record Call(MeasuredCollective operation, BuiltInType type, BuiltInOp op, int root, int ranks, long count) {
   /** nccl-tests rounds blocks down to a multiple of this, and our rows line up with its rows. */
   private static final int BLOCK_BYTES = 16;
 
   /** Returns the largest call whose buffers each fit in so many bytes. */
   static Call ofSize(
-      Operation operation, BuiltInType type, BuiltInOp op, int root, int ranks, long size) {
+      MeasuredCollective operation, BuiltInType type, BuiltInOp op, int root, int ranks, long size) {
     long bytes = operation.hasBlocks() ? size / ranks / BLOCK_BYTES * BLOCK_BYTES : size;
     return new Call(operation, type, op, root, ranks, bytes / type.byteSize());
   }
@@ -42,7 +42,7 @@ record Call(Operation operation, BuiltInType type, BuiltInOp op, int root, int r
     return whole.slice(elements < largestCount() ? rank * count : 0, elements);
   }
 
-  void issue(Bench bench, Buffer in, Buffer out) {
+  void issue(CallSite bench, Buffer in, Buffer out) {
     Collectives comm = bench.calls();
     switch (operation) {
       case ALL_REDUCE -> comm.allReduce(in, out, op);
@@ -59,7 +59,7 @@ record Call(Operation operation, BuiltInType type, BuiltInOp op, int root, int r
   }
 
   /** Ours has one buffer, so out of place the root also copies, as in NCCL's with two. */
-  private void broadcast(Bench bench, Buffer in, Buffer out) {
+  private void broadcast(CallSite bench, Buffer in, Buffer out) {
     if (bench.rank() == root) {
       bench.copy(in, out);
     }

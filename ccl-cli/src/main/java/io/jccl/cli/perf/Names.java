@@ -14,8 +14,8 @@ public final class Names {
   private Names() {}
 
   /** Reads the name of a collective. */
-  public static Operation operation(String name) {
-    return find(name, "OP", Operation.values(), Operation::toString, "");
+  public static MeasuredCollective operation(String name) {
+    return find(name, "OP", MeasuredCollective.values(), MeasuredCollective::toString, "");
   }
 
   /** Reads the value of -d. */

@@ -26,8 +26,8 @@ record Reference(Call call, int rank, int round) {
   }
 
   long countWrong(Buffer out) {
-    Operation operation = call.operation();
-    if (rank != call.root() && (operation == Operation.REDUCE || operation == Operation.GATHER)) {
+    MeasuredCollective operation = call.operation();
+    if (rank != call.root() && (operation == MeasuredCollective.REDUCE || operation == MeasuredCollective.GATHER)) {
       return 0;
     }
     long wrong = 0;

@@ -25,11 +25,11 @@ record Row(Call call, Result outOfPlace, Result inPlace, String algorithm) {
 
   /** Returns the text of each column. */
   List<String> cells() {
-    Operation operation = call.operation();
+    MeasuredCollective operation = call.operation();
     List<String> cells = new ArrayList<>();
     cells.add(String.valueOf(call.bytes()));
     cells.add(String.valueOf(call.count()));
-    cells.add(operation == Operation.BARRIER ? "none" : Names.of(call.type()));
+    cells.add(operation == MeasuredCollective.BARRIER ? "none" : Names.of(call.type()));
     cells.add(operation.reduces() ? Names.of(call.op()) : "none");
     cells.add(String.valueOf(operation.hasRoot() ? call.root() : -1));
     for (Result result : List.of(outOfPlace, inPlace)) {

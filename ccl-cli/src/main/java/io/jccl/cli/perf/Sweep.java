@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
  * @param root empty for each rank in turn
  */
 public record Sweep(
-    Operation operation,
+    MeasuredCollective operation,
     List<Long> sizes,
     List<BuiltInType> types,
     List<BuiltInOp> operators,
@@ -33,7 +33,7 @@ public record Sweep(
 
   /** Returns the calls to measure on one type, in the order of their rows. */
   List<Call> calls(BuiltInType type, int ranks) {
-    if (operation == Operation.BARRIER) {
+    if (operation == MeasuredCollective.BARRIER) {
       Call barrier = new Call(operation, type, BuiltInOp.SUM, 0, ranks, 0);
       return type == types.getFirst() ? List.of(barrier) : List.of();
     }

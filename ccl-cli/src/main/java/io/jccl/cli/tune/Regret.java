@@ -21,13 +21,13 @@ public final class Regret {
   private static final int LEAST_LAPS = 4;
 
   private final Communicator comm;
-  private final Track track;
+  private final Comparison track;
   private final Collective collective;
   private final PrintWriter out;
   private final Map<String, Collectives> forced = new LinkedHashMap<>();
 
-  /** Prepares to race one of {@link Track#COLLECTIVES}. */
-  public Regret(Communicator comm, Track track, Collective collective, PrintWriter out) {
+  /** Prepares to race one of {@link Comparison#COLLECTIVES}. */
+  public Regret(Communicator comm, Comparison track, Collective collective, PrintWriter out) {
     this.comm = comm;
     this.track = track;
     this.collective = collective;

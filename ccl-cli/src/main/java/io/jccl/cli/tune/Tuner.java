@@ -12,7 +12,7 @@ import io.jccl.runtime.info.Tunable;
 import io.jccl.selector.CostModel;
 import io.jccl.selector.Fit;
 import io.jccl.selector.Fit.Heat;
-import io.jccl.selector.Knob;
+import io.jccl.selector.ProfileKey;
 import io.jccl.selector.Parameter;
 import io.jccl.selector.Profile;
 import io.jccl.selector.Widths;
@@ -37,14 +37,14 @@ public final class Tuner {
 
   private final Communicator comm;
   private final Tunable tunable;
-  private final Track track;
+  private final Comparison track;
   private final double seconds;
   private final PrintWriter progress;
   private final List<Heat> heats = new ArrayList<>();
   private CostModel model;
 
   /** Prepares to measure for about so many seconds. */
-  public Tuner(Communicator comm, Track track, double seconds, PrintWriter progress) {
+  public Tuner(Communicator comm, Comparison track, double seconds, PrintWriter progress) {
     this.comm = comm;
     this.tunable = (Tunable) comm;
     this.track = track;
@@ -56,9 +56,9 @@ public final class Tuner {
   /** Returns the profile, which is the same on all ranks. */
   public Profile run() {
     report("warming up");
-    track.warmUp(Track.COLLECTIVES, (call, bytes) -> views(runners(call, bytes)), seconds);
+    track.warmUp(Comparison.COLLECTIVES, (call, bytes) -> views(runners(call, bytes)), seconds);
     for (int pass = 1; pass <= PASSES; pass++) {
-      for (Collective collective : Track.COLLECTIVES) {
+      for (Collective collective : Comparison.COLLECTIVES) {
         report("pass %s of %s: %s".formatted(pass, PASSES, collective));
         measure(collective);
       }
@@ -71,8 +71,8 @@ public final class Tuner {
             Fit.error(model, heats),
             Fit.error(tunable.model(), heats)));
     Profile profile = Profile.EMPTY;
-    for (Knob knob : Knob.of(model)) {
-      profile = knob.addTo(profile, model);
+    for (ProfileKey key : ProfileKey.of(model)) {
+      profile = key.addTo(profile, model);
     }
     // An earlier profile may have set the chunks, and the times hold for those.
     int top = model.hierarchy().levels().getLast();
@@ -81,7 +81,7 @@ public final class Tuner {
 
   private void measure(Collective collective) {
     List<Long> sizes = track.sizes(SIZE_FACTOR);
-    double each = seconds / PASSES / Track.COLLECTIVES.size() / sizes.size();
+    double each = seconds / PASSES / Comparison.COLLECTIVES.size() / sizes.size();
     for (long size : sizes) {
       heats.add(race(collective, size, each));
       if (heats.getLast().seconds().stream().mapToDouble(s -> s).sum() > OVERRUN * each) {
@@ -118,12 +118,12 @@ public final class Tuner {
 
   /** One rank fits for all, which so agree to the bit and need not share cores for it. */
   private void fit() {
-    List<Knob> knobs = Knob.of(model);
+    List<ProfileKey> keys = ProfileKey.of(model);
     CostModel fitted = comm.rank() == 0 ? Fit.of(tunable.model(), heats) : model;
-    double[] values = knobs.stream().mapToDouble(knob -> knob.in(fitted)).toArray();
+    double[] values = keys.stream().mapToDouble(key -> key.in(fitted)).toArray();
     comm.broadcast(Buffer.of(values), 0);
     for (int i = 0; i < values.length; i++) {
-      model = knobs.get(i).set(model, values[i]);
+      model = keys.get(i).set(model, values[i]);
     }
   }
 

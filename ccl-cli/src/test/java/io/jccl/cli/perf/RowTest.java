@@ -21,7 +21,7 @@ class RowTest {
     "SCATTER,        960 60 float none 2 1.000 0.960 0.720",
     "ALL_TO_ALL,     960 60 float none -1 1.000 0.960 0.720"
   })
-  void followsTheSizesAndFactorsOfNcclTests(Operation operation, String expected) {
+  void followsTheSizesAndFactorsOfNcclTests(MeasuredCollective operation, String expected) {
     Call call = Call.ofSize(operation, BuiltInType.FLOAT32, BuiltInOp.SUM, 2, 4, 1000);
     var microsecond = new Row.Result(1e-6, OptionalLong.of(0));
     var unchecked = new Row.Result(2e-6, OptionalLong.empty());

@@ -1,7 +1,7 @@
 package io.jccl.cuda.execute;
 
-import io.jccl.runtime.execute.Tally;
-import io.jccl.runtime.execute.Waiter;
+import io.jccl.runtime.transport.TrafficCounters;
+import io.jccl.runtime.transport.IdleStrategy;
 import java.util.List;
 
 /** Does the host's side of batches, one after another, on the thread that drives the engine. */
@@ -11,8 +11,8 @@ final class BatchProxy {
 
   private final SlotTransport transport;
   private final ProgressCounters counters;
-  private final Waiter waiter;
-  private final Tally tally;
+  private final IdleStrategy idleStrategy;
+  private final TrafficCounters traffic;
   private TransferQueue outgoing;
   private TransferQueue incoming;
 
@@ -20,17 +20,17 @@ final class BatchProxy {
   private int packed;
   private int arrived;
 
-  BatchProxy(SlotTransport transport, ProgressCounters counters, Waiter waiter, Tally tally) {
-    this.tally = tally;
+  BatchProxy(SlotTransport transport, ProgressCounters counters, IdleStrategy idleStrategy, TrafficCounters traffic) {
+    this.traffic = traffic;
     this.transport = transport;
     this.counters = counters;
-    this.waiter = waiter;
+    this.idleStrategy = idleStrategy;
     begin(new Batch(List.of(), List.of(), List.of()), 0);
   }
 
   void begin(Batch batch, long fingerprint) {
-    batch.outgoing().forEach(message -> tally.addSent(message.peer(), message.bytes()));
-    batch.incoming().forEach(message -> tally.addReceived(message.peer(), message.bytes()));
+    batch.outgoing().forEach(message -> traffic.addSent(message.peer(), message.bytes()));
+    batch.incoming().forEach(message -> traffic.addReceived(message.peer(), message.bytes()));
     outgoing =
         new TransferQueue(batch.outgoing(), p -> transport.send(p, fingerprint + p.privateCount()));
     incoming =
@@ -56,9 +56,9 @@ final class BatchProxy {
     packed += outgoing.size() + 1;
     counters.setArrived(arrived);
     while (!transport.progress() || counters.packed() - packed < 0) {
-      waiter.idle(Waiter.NOBODY);
+      idleStrategy.idle(IdleStrategy.NOBODY);
     }
-    waiter.reset();
+    idleStrategy.reset();
   }
 
   /** Lets the stream pass every gate, for good. */
@@ -75,9 +75,9 @@ final class BatchProxy {
     }
     transport.progress();
     if (sent || received) {
-      waiter.reset();
+      idleStrategy.reset();
     } else {
-      waiter.idle(incoming.awaited());
+      idleStrategy.idle(incoming.awaited());
     }
   }
 }

@@ -17,10 +17,10 @@ import io.jccl.cuda.execute.Batch.Message;
 import io.jccl.cuda.execute.Batch.Move;
 import io.jccl.cuda.execute.Batch.Step;
 import io.jccl.runtime.call.Call;
-import io.jccl.runtime.call.Verb;
-import io.jccl.runtime.route.Choice;
-import io.jccl.runtime.route.Precision;
-import io.jccl.runtime.route.Route;
+import io.jccl.runtime.call.CallKind;
+import io.jccl.runtime.collective.plan.Choice;
+import io.jccl.runtime.collective.plan.Precision;
+import io.jccl.runtime.collective.plan.CallPlan;
 import io.jccl.spi.BuiltInType;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,17 +42,17 @@ final class DevicePlan {
   /** An executor's scratch memory and message slots, as the GPU addresses them, and their size. */
   record Memory(long scratch, long slots, long bytesEach) {}
 
-  DevicePlan(Call call, Route route, Memory memory) {
-    Choice choice = route.menu().choose(call.bytes());
+  DevicePlan(Call call, CallPlan plan, Memory memory) {
+    Choice choice = plan.menu().choose(call.bytes());
     this.schedule = choice.schedule(call);
     this.geometry = new Geometry(schedule.blocks());
     call.bind(geometry, choice.chunkLimit());
-    this.precision = route.precision();
+    this.precision = plan.precision();
     this.memory = memory;
     this.input = call.in().address();
     this.output = call.out().address();
     this.scratchSlotBytes = aligned(geometry.longestChunk() << precision.accumulator().shift());
-    this.privateCounts = call.verb().counts() == Verb.Counts.PRIVATE;
+    this.privateCounts = call.kind().counts() == CallKind.Counts.PRIVATE;
     long slots = Math.max(schedule.scratchSlots(), schedule.messageBlocks());
     if (slots * scratchSlotBytes * Math.min(DEVICE_ROUNDS, geometry.rounds()) > memory.bytesEach) {
       throw new JcclException("JCCL_BUFFSIZE is too small for the messages of so many ranks.");

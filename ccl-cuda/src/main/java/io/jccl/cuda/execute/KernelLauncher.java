@@ -9,7 +9,7 @@ import io.jccl.cuda.kernel.Finish;
 import io.jccl.cuda.kernel.Operand;
 import io.jccl.cuda.kernel.ReduceLauncher;
 import io.jccl.cuda.kernel.Reduction;
-import io.jccl.runtime.route.Precision;
+import io.jccl.runtime.collective.plan.Precision;
 import java.util.List;
 import java.util.function.IntConsumer;
 

@@ -1,8 +1,8 @@
 package io.jccl.cuda.execute;
 
 import io.jccl.cuda.execute.Batch.Message;
-import io.jccl.runtime.execute.ForeignFrameException;
-import io.jccl.runtime.execute.Links;
+import io.jccl.runtime.collective.host.ForeignFrameException;
+import io.jccl.runtime.transport.Links;
 import io.jccl.spi.Link;
 import java.lang.foreign.MemorySegment;
 

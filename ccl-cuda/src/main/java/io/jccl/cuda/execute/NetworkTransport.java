@@ -2,7 +2,7 @@ package io.jccl.cuda.execute;
 
 import io.jccl.cuda.driver.Context;
 import io.jccl.cuda.execute.Batch.Message;
-import io.jccl.runtime.execute.Links;
+import io.jccl.runtime.transport.Links;
 import io.jccl.spi.DeviceNetwork;
 import io.jccl.spi.Transfer;
 import java.lang.foreign.MemorySegment;

@@ -19,8 +19,8 @@ import io.jccl.runtime.device.Accelerator;
 import io.jccl.runtime.device.Accelerator.Host;
 import io.jccl.runtime.device.DeviceExecutor;
 import io.jccl.runtime.device.DeviceGroup;
-import io.jccl.runtime.execute.Waiter;
-import io.jccl.runtime.route.Route;
+import io.jccl.runtime.transport.IdleStrategy;
+import io.jccl.runtime.collective.plan.CallPlan;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 public final class StreamExecutor implements DeviceExecutor {
   private final Context context;
   private final boolean gated;
-  private final Waiter waiter;
+  private final IdleStrategy idleStrategy;
   private final Resources resources;
   private final SlotTransport transport;
   private final Watchdog watchdog;
@@ -61,7 +61,7 @@ public final class StreamExecutor implements DeviceExecutor {
       Context context, Host host, StagingPool pool, Resources resources, boolean gated) {
     this.context = context;
     this.gated = gated;
-    this.waiter = host.waiter();
+    this.idleStrategy = host.idleStrategy();
     this.resources = resources;
     this.transport = pool.transport();
     // cuBLAS loads its kernels for each handle.
@@ -77,7 +77,7 @@ public final class StreamExecutor implements DeviceExecutor {
     this.counters = new ProgressCounters(words);
     this.memory = new DevicePlan.Memory(scratch.address(), pool.address(), pool.bytes());
     this.launcher = new KernelLauncher(stream, reducer, counters);
-    this.proxy = new BatchProxy(transport, counters, waiter, host.links().tally());
+    this.proxy = new BatchProxy(transport, counters, idleStrategy, host.links().traffic());
     warmUp();
     this.watchdog = new Watchdog(host, this::poll);
   }
@@ -117,7 +117,7 @@ public final class StreamExecutor implements DeviceExecutor {
 
   @Override
   public DeviceOperation prepare(
-      Call call, Route route, @Nullable DeviceStream given, boolean blocking) {
+      Call call, CallPlan callPlan, @Nullable DeviceStream given, boolean blocking) {
     CallerStream caller = given == null ? null : CallerStream.require(given, context);
     Stream before = caller == null ? defaultStream : caller.stream();
     if (before.isCapturing()) {
@@ -125,7 +125,7 @@ public final class StreamExecutor implements DeviceExecutor {
           "the stream is being captured, which only the CUDA mode kernel can serve. See"
               + " JCCL_CUDA_MODE");
     }
-    var plan = new DevicePlan(call, route, memory);
+    var plan = new DevicePlan(call, callPlan, memory);
     // After an asynchronous call the program may send a message that a peer needs before it joins
     // the call, and whose copy would be stuck behind a gate in the same hardware queue.
     return gated && blocking && hostWaited.get() == 0
@@ -240,9 +240,9 @@ public final class StreamExecutor implements DeviceExecutor {
     @Override
     public void run(long fingerprint) {
       while (!inputsReady.isDone()) {
-        waiter.idle(Waiter.NOBODY);
+        idleStrategy.idle(IdleStrategy.NOBODY);
       }
-      waiter.reset();
+      idleStrategy.reset();
       inputsReady.close();
       running = true;
       for (long i = 0; i < plan.batches(); i++) {

@@ -3,7 +3,7 @@ package io.jccl.cuda.execute;
 import io.jccl.cuda.execute.Batch.Message;
 import io.jccl.cuda.execute.SlotTransport.SlotTransfer;
 import io.jccl.cuda.execute.SlotTransport.Stage;
-import io.jccl.runtime.execute.Waiter;
+import io.jccl.runtime.transport.IdleStrategy;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -44,7 +44,7 @@ final class TransferQueue {
 
   /** Returns the peer of the first message that is not done. */
   int awaited() {
-    return done < size() ? messages.get(done).peer() : Waiter.NOBODY;
+    return done < size() ? messages.get(done).peer() : IdleStrategy.NOBODY;
   }
 
   /** Advances those of the first so many messages that can, and returns whether any did. */

@@ -4,8 +4,8 @@ import io.jccl.JcclException;
 import io.jccl.algorithms.plan.Plan;
 import io.jccl.algorithms.schedule.Geometry;
 import io.jccl.runtime.call.Call;
-import io.jccl.runtime.call.Verb;
-import io.jccl.runtime.route.Precision;
+import io.jccl.runtime.call.CallKind;
+import io.jccl.runtime.collective.plan.Precision;
 
 /**
  * How a call is cut into rounds and spread over channels. It follows from what all ranks share.
@@ -34,7 +34,7 @@ record Chunking(int channels, boolean isSmall) {
     if (bulk == 0) {
       throw new JcclException("JCCL_BUFFSIZE is too small for the messages of so many ranks.");
     }
-    if (call.verb().counts() == Verb.Counts.PRIVATE) {
+    if (call.kind().counts() == CallKind.Counts.PRIVATE) {
       call.bind(geometry, bulk);
       return new Chunking(layout.channels(), false);
     }

@@ -8,7 +8,7 @@ import io.jccl.cuda.driver.PtxModule;
 import io.jccl.cuda.driver.Stream;
 import io.jccl.cuda.kernel.Finish;
 import io.jccl.cuda.kernel.ReduceArguments;
-import io.jccl.runtime.route.Precision;
+import io.jccl.runtime.collective.plan.Precision;
 import io.jccl.spi.BuiltInType;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

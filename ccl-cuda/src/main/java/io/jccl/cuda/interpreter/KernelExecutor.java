@@ -24,8 +24,8 @@ import io.jccl.runtime.device.Accelerator;
 import io.jccl.runtime.device.Accelerator.Host;
 import io.jccl.runtime.device.DeviceExecutor;
 import io.jccl.runtime.device.DeviceGroup;
-import io.jccl.runtime.execute.Waiter;
-import io.jccl.runtime.route.Route;
+import io.jccl.runtime.transport.IdleStrategy;
+import io.jccl.runtime.collective.plan.CallPlan;
 import io.jccl.selector.CostModel;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
@@ -161,14 +161,14 @@ public final class KernelExecutor implements DeviceExecutor {
 
   @Override
   public DeviceOperation prepare(
-      Call call, Route route, @Nullable DeviceStream given, boolean blocking) {
+      Call call, CallPlan plan, @Nullable DeviceStream given, boolean blocking) {
     CallerStream caller = given == null ? null : CallerStream.require(given, context);
     boolean captured = caller != null && caller.stream().isCapturing();
     if (captured && !blocking) {
       throw new IllegalArgumentException(
           "the stream is being captured, and a captured call has no request. Leave out async()");
     }
-    OperationTable table = tables.of(call, route);
+    OperationTable table = tables.of(call, plan);
     long longTable = 0;
     if (!Interpreter.fitsInline(table)) {
       longTable = captured ? longTables.forGraph(table) : longTables.forEagerCall(table);
@@ -180,9 +180,9 @@ public final class KernelExecutor implements DeviceExecutor {
     }
     var launch =
         new Launch(
-            table, longTable, route.precision(), call.in().address(), call.out().address(), flags);
+            table, longTable, plan.precision(), call.in().address(), call.out().address(), flags);
     return captured
-        ? new Captured(launch, requireNonNull(caller), route.timeoutNanos())
+        ? new Captured(launch, requireNonNull(caller), plan.timeoutNanos())
         : new Eager(launch, caller);
   }
 
@@ -287,13 +287,13 @@ public final class KernelExecutor implements DeviceExecutor {
     @Override
     public void run(long fingerprint) {
       while (call == Long.MAX_VALUE) {
-        host.waiter().idle(Waiter.NOBODY);
+        host.idleStrategy().idle(IdleStrategy.NOBODY);
       }
       running = true;
-      monitor.await(call, launch.table().chunking().channels(), host.waiter());
+      monitor.await(call, launch.table().chunking().channels(), host.idleStrategy());
       running = false;
       hold.end();
-      launch.table().addTo(host.links().tally());
+      launch.table().addTo(host.links().traffic());
     }
 
     @Override

@@ -4,8 +4,8 @@ import io.jccl.runtime.control.LaunchLog;
 import io.jccl.runtime.control.Mismatches;
 import io.jccl.runtime.control.Supervisor;
 import io.jccl.runtime.device.Accelerator.Host;
-import io.jccl.runtime.execute.Tally;
-import io.jccl.runtime.execute.Waiter;
+import io.jccl.runtime.transport.TrafficCounters;
+import io.jccl.runtime.transport.IdleStrategy;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,7 +29,7 @@ final class KernelMonitor implements LaunchLog {
   private final int channels;
   private final int rank;
   private final Supervisor supervisor;
-  private final Tally tally;
+  private final TrafficCounters traffic;
   private final Map<Long, Replay> captured = new ConcurrentHashMap<>();
   private final AtomicBoolean hasReported = new AtomicBoolean();
   private final AtomicLong blocksAtLastThrow = new AtomicLong();
@@ -42,7 +42,7 @@ final class KernelMonitor implements LaunchLog {
     this.channels = channels;
     this.rank = rank;
     this.supervisor = host.supervisor();
-    this.tally = host.links().tally();
+    this.traffic = host.links().traffic();
   }
 
   void noteCapture(long call, long timeoutNanos) {
@@ -54,14 +54,14 @@ final class KernelMonitor implements LaunchLog {
   }
 
   /** Waits until so many channels have done an eager call, or the waiter throws. */
-  void await(long call, int usedChannels, Waiter waiter) {
+  void await(long call, int usedChannels, IdleStrategy idleStrategy) {
     for (int channel = 0; channel < usedChannels; channel++) {
       while (!page.hasSucceeded(channel, call)) {
         reportFindings();
-        waiter.idle(page.isSlow(channel) ? page.awaitedPeer(channel) : Waiter.NOBODY);
+        idleStrategy.idle(page.isSlow(channel) ? page.awaitedPeer(channel) : IdleStrategy.NOBODY);
       }
     }
-    waiter.reset();
+    idleStrategy.reset();
   }
 
   /** Aborts the kernels, and waits until that of an eager call has let go of its buffers. */
@@ -95,7 +95,7 @@ final class KernelMonitor implements LaunchLog {
     long now = System.nanoTime();
     int channel = slowReplayChannel();
     if (channel != NONE && page.awaitedPeer(channel) >= 0) {
-      tally.addWait(page.awaitedPeer(channel), now - lastTick);
+      traffic.addWait(page.awaitedPeer(channel), now - lastTick);
     }
     lastTick = now;
   }

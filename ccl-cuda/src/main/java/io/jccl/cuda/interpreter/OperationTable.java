@@ -9,8 +9,8 @@ import io.jccl.algorithms.schedule.Place;
 import io.jccl.algorithms.schedule.Space;
 import io.jccl.algorithms.schedule.Stage;
 import io.jccl.algorithms.schedule.Stage.Move;
-import io.jccl.runtime.execute.Tally;
-import io.jccl.runtime.route.Precision;
+import io.jccl.runtime.transport.TrafficCounters;
+import io.jccl.runtime.collective.plan.Precision;
 import io.jccl.spi.BuiltInType;
 import java.util.ArrayList;
 import java.util.List;
@@ -76,12 +76,12 @@ final class OperationTable {
     return traffic;
   }
 
-  void addTo(Tally tally) {
+  void addTo(TrafficCounters counters) {
     for (Traffic message : traffic) {
       if (message.isSent) {
-        tally.addSent(message.peer, message.bytes);
+        counters.addSent(message.peer, message.bytes);
       } else {
-        tally.addReceived(message.peer, message.bytes);
+        counters.addReceived(message.peer, message.bytes);
       }
     }
   }

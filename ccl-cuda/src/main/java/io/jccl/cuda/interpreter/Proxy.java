@@ -5,7 +5,7 @@ import io.jccl.cuda.driver.Driver;
 import io.jccl.runtime.control.Supervisor;
 import io.jccl.runtime.control.Waits;
 import io.jccl.runtime.device.Accelerator.Host;
-import io.jccl.runtime.execute.Waiter;
+import io.jccl.runtime.transport.IdleStrategy;
 import io.jccl.spi.DeviceNetwork;
 import io.jccl.spi.LinkBrokenException;
 import java.util.ArrayList;
@@ -27,7 +27,7 @@ final class Proxy {
   private final long awakeNanos;
   private final ProxyFifos fifos;
   private final Supervisor supervisor;
-  private final Waiter waiter;
+  private final IdleStrategy idleStrategy;
   private final Thread thread;
   private final BitSet requested = new BitSet();
   private final Queue<Integer> newPeers = new ConcurrentLinkedQueue<>();
@@ -41,7 +41,7 @@ final class Proxy {
     this.awakeNanos = hasCore ? AWAKE_NANOS : 0;
     this.fifos = fifos;
     this.supervisor = host.supervisor();
-    this.waiter = host.waiter().forAnotherThread();
+    this.idleStrategy = host.idleStrategy().forAnotherThread();
     this.thread = supervisor.startThread("proxy", () -> run(context));
   }
 
@@ -74,11 +74,11 @@ final class Proxy {
         if (advance() || expectsWork) {
           expectsWork = false;
           lastWork = System.nanoTime();
-          waiter.reset();
+          idleStrategy.reset();
         } else if (System.nanoTime() - lastWork < awakeNanos) {
           Thread.onSpinWait();
         } else {
-          waiter.idle(Waiter.NOBODY);
+          idleStrategy.idle(IdleStrategy.NOBODY);
         }
       }
     } catch (RuntimeException | Error e) {

@@ -4,11 +4,11 @@ import io.jccl.algorithms.schedule.Geometry;
 import io.jccl.algorithms.schedule.Schedule;
 import io.jccl.algorithms.schedule.Stage;
 import io.jccl.runtime.call.Call;
-import io.jccl.runtime.call.Verb;
-import io.jccl.runtime.route.Choice;
-import io.jccl.runtime.route.Precision;
-import io.jccl.runtime.route.Recent;
-import io.jccl.runtime.route.Route;
+import io.jccl.runtime.call.CallKind;
+import io.jccl.runtime.collective.plan.Choice;
+import io.jccl.runtime.collective.plan.Precision;
+import io.jccl.runtime.collective.plan.LruCache;
+import io.jccl.runtime.collective.plan.CallPlan;
 import java.util.List;
 import java.util.function.IntConsumer;
 
@@ -17,8 +17,8 @@ final class Tables {
   private final FifoLayout layout;
   private final long scratchBytes;
   private final IntConsumer connector;
-  private final Recent<ScheduleKey, Program> programs = new Recent<>(128);
-  private final Recent<TableKey, OperationTable> tables = new Recent<>(1024);
+  private final LruCache<ScheduleKey, Program> programs = new LruCache<>(128);
+  private final LruCache<TableKey, OperationTable> tables = new LruCache<>(1024);
 
   private record ScheduleKey(Choice choice, int root, boolean inPlace) {}
 
@@ -41,21 +41,21 @@ final class Tables {
     this.connector = connector;
   }
 
-  OperationTable of(Call call, Route route) {
-    var key = new ScheduleKey(route.menu().choose(call.bytes()), call.root(), call.isInPlace());
-    if (call.verb().counts() != Verb.Counts.EQUAL) {
-      return build(key, call, route.precision());
+  OperationTable of(Call call, CallPlan plan) {
+    var key = new ScheduleKey(plan.menu().choose(call.bytes()), call.root(), call.isInPlace());
+    if (call.kind().counts() != CallKind.Counts.EQUAL) {
+      return build(key, call, plan.precision());
     }
     return tables.get(
-        new TableKey(key, route.precision(), call.count()),
-        _ -> build(key, call, route.precision()));
+        new TableKey(key, plan.precision(), call.count()),
+        _ -> build(key, call, plan.precision()));
   }
 
   private OperationTable build(ScheduleKey key, Call call, Precision precision) {
     Program program = programs.get(key, _ -> new Program(key.choice.schedule(call)));
     Chunking chunking =
         Chunking.of(call, key.choice.plan(), precision, program.geometry, layout, scratchBytes);
-    boolean privateCounts = call.verb().counts() == Verb.Counts.PRIVATE;
+    boolean privateCounts = call.kind().counts() == CallKind.Counts.PRIVATE;
     var table =
         new OperationTable(program.stages, program.geometry, chunking, precision, privateCounts);
     table.traffic().forEach(message -> connector.accept(message.peer()));

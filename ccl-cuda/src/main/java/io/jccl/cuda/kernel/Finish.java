@@ -1,6 +1,6 @@
 package io.jccl.cuda.kernel;
 
-import io.jccl.runtime.route.Precision;
+import io.jccl.runtime.collective.plan.Precision;
 
 /** What a reduction does last, before any rounding to a narrow float. */
 public sealed interface Finish {

@@ -3,8 +3,8 @@ package io.jccl.cuda.peer;
 import static java.util.Objects.requireNonNull;
 
 import io.jccl.JcclException;
-import io.jccl.runtime.shm.SharedDirectory;
-import io.jccl.runtime.shm.SharedMemory;
+import io.jccl.runtime.transport.shm.SharedDirectory;
+import io.jccl.runtime.transport.shm.SharedMemory;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

@@ -3,7 +3,7 @@ package io.jccl.cuda.peer;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.jccl.runtime.device.DeviceGroup;
-import io.jccl.runtime.socket.Message;
+import io.jccl.runtime.transport.socket.Message;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.util.HashMap;

@@ -10,7 +10,7 @@ import io.jccl.cuda.driver.Releases;
 import io.jccl.cuda.driver.Resources;
 import io.jccl.cuda.driver.Stream;
 import io.jccl.runtime.device.DeviceGroup;
-import io.jccl.runtime.socket.Message;
+import io.jccl.runtime.transport.socket.Message;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

@@ -7,7 +7,7 @@ import io.jccl.Collective;
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
 import io.jccl.algorithms.schedule.Geometry;
-import io.jccl.runtime.call.Verb.Counts;
+import io.jccl.runtime.call.CallKind.Counts;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import io.jccl.spi.HostBuffer;
@@ -31,7 +31,7 @@ public final class Call {
   private final int rank;
   private final int size;
   private final boolean asynchronous;
-  private Verb verb = Verb.BARRIER;
+  private CallKind kind = CallKind.BARRIER;
   private HostBuffer in = NOTHING;
   private HostBuffer out = NOTHING;
   private BuiltInType lane = BuiltInType.INT8;
@@ -57,13 +57,13 @@ public final class Call {
    * Takes the arguments that all forms have; {@code op} and {@code root} count where they apply.
    */
   public void begin(
-      Verb verb, @Nullable Buffer input, @Nullable Buffer output, @Nullable ReduceOp op, int root) {
+      CallKind kind, @Nullable Buffer input, @Nullable Buffer output, @Nullable ReduceOp op, int root) {
     if (root < 0 || root >= size) {
       throw refusal("the root is %s, but ranks go from 0 to %s", root, size - 1);
     }
-    boolean reads = rank == root || !verb.readsAtRootOnly();
-    boolean writes = rank == root || !verb.writesAtRootOnly();
-    this.verb = verb;
+    boolean reads = rank == root || !kind.readsAtRootOnly();
+    boolean writes = rank == root || !kind.writesAtRootOnly();
+    this.kind = kind;
     this.root = root;
     this.in = reads ? usable(input, "the input") : NOTHING;
     this.out = writes ? usable(output, "the output") : NOTHING;
@@ -74,23 +74,23 @@ public final class Call {
     if (writes && !out.packing().equals(packing)) {
       throw refusal("the input's type is %s but the output's is %s", in.type(), out.type());
     }
-    if (out.isReadOnly() && !(verb == Verb.BROADCAST && rank == root)) {
+    if (out.isReadOnly() && !(kind == CallKind.BROADCAST && rank == root)) {
       throw refusal("the output is read-only");
     }
-    this.op = verb.reduces() ? operator(op) : BuiltInOp.SUM;
+    this.op = kind.reduces() ? operator(op) : BuiltInOp.SUM;
     this.custom = packing.lanes() > 1 || !(this.op instanceof BuiltInOp);
   }
 
   /** Completes a call whose blocks are all the same size. */
   public void withEqualBlocks() {
-    int inBlocks = verb.readsAllBlocks() ? size : 1;
-    int outBlocks = verb.writesAllBlocks() ? size : 1;
+    int inBlocks = kind.readsAllBlocks() ? size : 1;
+    int outBlocks = kind.writesAllBlocks() ? size : 1;
     if (inBlocks > 1 && outBlocks > 1 && in.count() % size != 0) {
       throw refusal("the input's size, %s, is no multiple of the %s ranks", in, size);
     }
     count = inBlocks == 1 ? in.count() : outBlocks == 1 ? out.count() : in.count() / size;
-    requireCount(in, count * inBlocks, rank == root || !verb.readsAtRootOnly(), "input");
-    requireCount(out, count * outBlocks, rank == root || !verb.writesAtRootOnly(), "output");
+    requireCount(in, count * inBlocks, rank == root || !kind.readsAtRootOnly(), "input");
+    requireCount(out, count * outBlocks, rank == root || !kind.writesAtRootOnly(), "output");
     countsHash = 0;
     bytes = count * Math.max(inBlocks, outBlocks) * elementBytes;
     findOverlap(inBlocks == outBlocks ? 0 : rank * count);
@@ -100,10 +100,10 @@ public final class Call {
    * Completes a V form that gathers or scatters; the arrays describe the buffer with all blocks.
    */
   public void withBlocks(long @Nullable [] counts, long @Nullable [] offsets) {
-    boolean gathers = verb.writesAllBlocks();
+    boolean gathers = kind.writesAllBlocks();
     HostBuffer own = gathers ? in : out;
     Layout layout = inLayout();
-    if (verb.isRooted() && rank != root) {
+    if (kind.isRooted() && rank != root) {
       layout.fillOwn(rank, own.count());
     } else {
       layout.fill(counts, offsets, gathers ? out : in, gathers ? "the output" : "the input");
@@ -112,7 +112,7 @@ public final class Call {
     if (gathers) {
       layout.requireDisjoint();
     }
-    boolean common = verb.counts() == Counts.COMMON;
+    boolean common = kind.counts() == Counts.COMMON;
     count = common ? layout.total() : 0;
     countsHash = common ? layout.hashOfCounts() : 0;
     bytes = common ? count * elementBytes : size * NOMINAL_BLOCK_BYTES;
@@ -148,11 +148,11 @@ public final class Call {
 
   /** Gives a schedule's blocks this call's sizes. */
   public void bind(Geometry geometry, long chunkLimit) {
-    if (verb.counts() == Counts.EQUAL) {
+    if (kind.counts() == Counts.EQUAL) {
       geometry.bind(count, chunkLimit);
     } else {
-      Layout second = verb == Verb.ALL_TO_ALL_V ? requireNonNull(outLayout) : inLayout();
-      geometry.bind(inLayout().parts(), second.parts(), verb.counts() == Counts.COMMON, chunkLimit);
+      Layout second = kind == CallKind.ALL_TO_ALL_V ? requireNonNull(outLayout) : inLayout();
+      geometry.bind(inLayout().parts(), second.parts(), kind.counts() == Counts.COMMON, chunkLimit);
     }
   }
 
@@ -176,8 +176,8 @@ public final class Call {
     return asynchronous;
   }
 
-  public Verb verb() {
-    return verb;
+  public CallKind kind() {
+    return kind;
   }
 
   public HostBuffer in() {
@@ -190,7 +190,7 @@ public final class Call {
 
   /** Returns the type of one of its buffers. They all have the same values. */
   public DataType type() {
-    return (rank == root || !verb.readsAtRootOnly() ? in : out).type();
+    return (rank == root || !kind.readsAtRootOnly() ? in : out).type();
   }
 
   public BuiltInType lane() {
@@ -264,7 +264,7 @@ public final class Call {
       throw refusal(
           "the operator %s is for %s, not for the type %s", known, domainOf(known), type());
     }
-    if (known == BuiltInOp.AVG && (verb == Verb.SCAN || verb == Verb.EXCLUSIVE_SCAN)) {
+    if (known == BuiltInOp.AVG && (kind == CallKind.SCAN || kind == CallKind.EXCLUSIVE_SCAN)) {
       throw refusal("the operator AVG has no meaning in a scan");
     }
     return known;
@@ -288,15 +288,15 @@ public final class Call {
 
   /** Allows only the overlap in which the smaller buffer starts so many elements into the other. */
   private void findOverlap(long ownOffset) {
-    inPlace = verb.collective() == Collective.BROADCAST || in.overlaps(out);
+    inPlace = kind.collective() == Collective.BROADCAST || in.overlaps(out);
     long distance =
-        verb.writesAllBlocks() ? in.address() - out.address() : out.address() - in.address();
+        kind.writesAllBlocks() ? in.address() - out.address() : out.address() - in.address();
     if (inPlace
         && (distance != ownOffset * in.type().byteSize()
             || (hasPadding && !in.type().equals(out.type())))) {
       throw refusal(
           "the input and the output overlap, and the call is not in place, for which %s",
-          verb.readsAllBlocks() == verb.writesAllBlocks()
+          kind.readsAllBlocks() == kind.writesAllBlocks()
               ? "they must be the same memory"
               : "the smaller must be exactly this rank's block of the larger");
     }

@@ -18,7 +18,7 @@ import java.util.List;
 public record Signature(long shape, long count, long countsHash) {
   /** Stands for every refused call, so that ranks that are all refused stay in step. */
   public static final long REFUSED =
-      shape(Verb.REFUSED, Packing.of(BuiltInType.INT8), BuiltInOp.SUM, "");
+      shape(CallKind.REFUSED, Packing.of(BuiltInType.INT8), BuiltInOp.SUM, "");
 
   /** The bit of a shape that marks a device call. It lies just above the root. */
   public static final int ON_DEVICE = Blocks.MAX_RANKS;
@@ -30,13 +30,13 @@ public record Signature(long shape, long count, long countsHash) {
   private static final int CUSTOM = 31;
 
   /** Returns a shape with root 0, given the options that affect the call as text. */
-  public static long shape(Verb verb, Packing packing, ReduceOp op, String options) {
+  public static long shape(CallKind kind, Packing packing, ReduceOp op, String options) {
     int type = packing.lanes() == 1 ? packing.lane().ordinal() : CUSTOM;
-    int kind =
-        (verb.ordinal() << 10)
+    int fields =
+        (kind.ordinal() << 10)
             | (type << 5)
             | (op instanceof BuiltInOp known ? known.ordinal() : CUSTOM);
-    return (hashOf(options) >>> 32 << 32) | ((long) kind << 16);
+    return (hashOf(options) >>> 32 << 32) | ((long) fields << 16);
   }
 
   /** Returns 64 bits. A string's own hash is the same for names as alike as "Aa" and "BB". */
@@ -59,17 +59,17 @@ public record Signature(long shape, long count, long countsHash) {
     return (mixed ^ (mixed >>> 29)) + 1;
   }
 
-  public Verb verb() {
-    return Verb.values()[(int) (shape >>> 26) & 31];
+  public CallKind kind() {
+    return CallKind.values()[(int) (shape >>> 26) & 31];
   }
 
   /** Returns the rule that two different signatures break. */
   public String ruleBrokenWith(Signature other) {
     if (isOnDevice() != other.isOnDevice()
-        || (verb() == Verb.DEVICE_SETUP) != (other.verb() == Verb.DEVICE_SETUP)) {
+        || (kind() == CallKind.DEVICE_SETUP) != (other.kind() == CallKind.DEVICE_SETUP)) {
       return "All ranks must pass device buffers, or none.";
     }
-    if (verb() != other.verb()) {
+    if (kind() != other.kind()) {
       return "All ranks must make the same calls in the same order.";
     }
     if (isCaptured() != other.isCaptured()) {
@@ -95,28 +95,28 @@ public record Signature(long shape, long count, long countsHash) {
 
   @Override
   public String toString() {
-    Verb verb = verb();
-    if (verb == Verb.BARRIER || verb.compareTo(Verb.SPLIT) >= 0) {
-      return verb.toString();
+    CallKind kind = kind();
+    if (kind == CallKind.BARRIER || kind.compareTo(CallKind.SPLIT) >= 0) {
+      return kind.toString();
     }
     List<String> arguments = new ArrayList<>();
-    boolean hasBlocks = verb.readsAllBlocks() || verb.writesAllBlocks();
+    boolean hasBlocks = kind.readsAllBlocks() || kind.writesAllBlocks();
     arguments.add(
-        switch (verb.counts()) {
+        switch (kind.counts()) {
           case EQUAL -> count + " x " + type() + (hasBlocks ? " a rank" : "");
           case COMMON -> count + " x " + type() + " in all";
           case PRIVATE -> type();
         });
-    if (verb.reduces()) {
+    if (kind.reduces()) {
       arguments.add(op());
     }
-    if (verb.isRooted()) {
+    if (kind.isRooted()) {
       arguments.add("root " + root());
     }
     if (isOnDevice()) {
       arguments.add(isCaptured() ? "captured on the GPU" : "on the GPU");
     }
-    return verb + "(" + String.join(", ", arguments) + ")";
+    return kind + "(" + String.join(", ", arguments) + ")";
   }
 
   private String type() {

@@ -35,11 +35,11 @@ final class Clocks {
   /** A wait outside a collective call. Two for the same thing are still two. */
   private static final class Vigil {
     final Object subject;
-    final Patience patience;
+    final Timeout timeout;
 
-    Vigil(Object subject, Patience patience) {
+    Vigil(Object subject, Timeout timeout) {
       this.subject = subject;
-      this.patience = patience;
+      this.timeout = timeout;
     }
 
     @Override
@@ -54,8 +54,8 @@ final class Clocks {
   }
 
   /** Starts a clock, and returns what stops it. */
-  Runnable watch(Object subject, Patience patience) {
-    var vigil = new Vigil(subject, patience);
+  Runnable watch(Object subject, Timeout timeout) {
+    var vigil = new Vigil(subject, timeout);
     vigils.add(vigil);
     return () -> vigils.remove(vigil);
   }
@@ -90,9 +90,9 @@ final class Clocks {
   void tickVigils(long now) {
     stalls.keySet().retainAll(vigils);
     for (Vigil vigil : vigils) {
-      if (vigil.patience.warns()) {
+      if (vigil.timeout.warns()) {
         Stall stall = stalls.computeIfAbsent(vigil, _ -> new Stall(Stall.NO_CALL, vigil, now));
-        tick(stall, now, journal.entered(), vigil.patience.nanos());
+        tick(stall, now, journal.entered(), vigil.timeout.nanos());
       }
     }
   }

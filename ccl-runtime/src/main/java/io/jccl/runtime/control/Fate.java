@@ -82,9 +82,9 @@ final class Fate {
     return released;
   }
 
-  JcclException exceptionFor(Object verb, long call) {
+  JcclException exceptionFor(Object kind, long call) {
     boolean closedFirst = failure == null || (released && call > requireNonNull(closing).call());
-    return exception(verb + " #" + call, closedFirst ? earlyClose() : requireNonNull(failure));
+    return exception(kind + " #" + call, closedFirst ? earlyClose() : requireNonNull(failure));
   }
 
   JcclException exceptionFor(Object call) {

@@ -31,8 +31,8 @@ final class Hub {
   private final List<Integer> unannounced = new ArrayList<>();
   private long wanted = NO_CALL;
   private long lastStart = System.nanoTime() - SURVEY_NANOS;
-  private @Nullable Survey inquiry;
-  private @Nullable Survey farewell;
+  private @Nullable HangReport inquiry;
+  private @Nullable HangReport farewell;
   private Closing earliest = new Closing(0, NO_CALL, Long.MAX_VALUE);
   private boolean released;
 
@@ -62,7 +62,7 @@ final class Hub {
       unannounced.clear();
     }
     if (inquiry == null && wanted != NO_CALL && now - lastStart >= SURVEY_NANOS) {
-      inquiry = new Survey(wanted, names, this::mayBeGone);
+      inquiry = new HangReport(wanted, names, this::mayBeGone);
       lastStart = now;
       wanted = NO_CALL;
       everyone.accept(new Inquiry(inquiry.call()));
@@ -96,12 +96,12 @@ final class Hub {
               from,
               Math.min(closing.call(), earliest.call()),
               Math.min(closing.blocks(), earliest.blocks()));
-      farewell = new Survey(earliest.call(), names, _ -> false);
+      farewell = new HangReport(earliest.call(), names, _ -> false);
       everyone.accept(earliest);
     }
   }
 
-  private void conclude(Survey survey, Supplier<Notice> ifAllAgree) {
+  private void conclude(HangReport survey, Supplier<Notice> ifAllAgree) {
     everyone.accept(survey.mismatch().<Notice>map(Failed::new).orElseGet(ifAllAgree));
   }
 }

@@ -1,6 +1,6 @@
 package io.jccl.runtime.control;
 
-import io.jccl.runtime.socket.Message;
+import io.jccl.runtime.transport.socket.Message;
 import java.util.List;
 
 /** What supervisors and the hub tell each other. */

@@ -2,7 +2,7 @@ package io.jccl.runtime.control;
 
 import io.jccl.runtime.call.Signature;
 import io.jccl.runtime.control.LaunchLog.Launch;
-import io.jccl.runtime.socket.Message;
+import io.jccl.runtime.transport.socket.Message;
 import java.util.List;
 
 /** An extract from one rank's {@link Journal}, and words for what it is doing. */

@@ -93,8 +93,8 @@ public final class Supervisor {
   }
 
   /** Starts the thread, which also does a chore on each tick, until the rank closes. */
-  public void start(Listener post, Runnable eachTick) {
-    listener = post;
+  public void start(Listener p2p, Runnable eachTick) {
+    listener = p2p;
     chore = eachTick;
     thread.start();
   }
@@ -135,8 +135,8 @@ public final class Supervisor {
   }
 
   /** Returns the exception for a collective call that is no longer {@link #allows allowed}. */
-  public synchronized JcclException exceptionFor(Object verb, long call) {
-    return fate.exceptionFor(verb, call);
+  public synchronized JcclException exceptionFor(Object kind, long call) {
+    return fate.exceptionFor(kind, call);
   }
 
   /** Returns the exception for any other call, once the communicator {@link #hasFailed}. */
@@ -198,8 +198,8 @@ public final class Supervisor {
   }
 
   /** Starts the clock on a wait outside a collective call, and returns what stops it. */
-  public Runnable watch(Object subject, Patience patience) {
-    Runnable stop = clocks.watch(subject, patience);
+  public Runnable watch(Object subject, Timeout timeout) {
+    Runnable stop = clocks.watch(subject, timeout);
     return timeline.isOn() ? timeline.spanUntil(subject, stop) : stop;
   }
 

@@ -2,8 +2,8 @@ package io.jccl.runtime.control;
 
 import io.jccl.JcclException;
 import io.jccl.runtime.rendezvous.Star;
-import io.jccl.runtime.socket.Line;
-import io.jccl.runtime.socket.Sockets;
+import io.jccl.runtime.transport.socket.ControlConnection;
+import io.jccl.runtime.transport.socket.Sockets;
 import java.io.IOException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
@@ -28,7 +28,7 @@ final class Switchboard implements AutoCloseable {
     this.livenessNanos = liveness.toNanos();
     try {
       this.selector = Selector.open();
-      for (Map.Entry<Integer, Line> line : star.lines().entrySet()) {
+      for (Map.Entry<Integer, ControlConnection> line : star.lines().entrySet()) {
         line.getValue().socket().register(selector, SelectionKey.OP_READ, line);
         lastHeard.put(line.getKey(), lastHeartbeat);
       }
@@ -45,7 +45,7 @@ final class Switchboard implements AutoCloseable {
   }
 
   void send(int peer, Notice notice) {
-    Line line = star.lines().get(peer);
+    ControlConnection line = star.lines().get(peer);
     if (line != null) {
       line.send(notice.encode());
     }
@@ -75,10 +75,10 @@ final class Switchboard implements AutoCloseable {
       var entry = (Map.Entry<?, ?>) key.attachment();
       int peer = (Integer) entry.getKey();
       lastHeard.put(peer, now);
-      read(peer, (Line) entry.getValue(), receiver, loss);
+      read(peer, (ControlConnection) entry.getValue(), receiver, loss);
     }
     selector.selectedKeys().clear();
-    star.lines().values().forEach(Line::flush);
+    star.lines().values().forEach(ControlConnection::flush);
     if (now - lastHeartbeat >= Math.min(livenessNanos / 4, 1_000_000_000)) {
       lastHeartbeat = now;
       star.lines().values().forEach(line -> line.send(HEARTBEAT));
@@ -98,7 +98,7 @@ final class Switchboard implements AutoCloseable {
 
   private void read(
       int peer,
-      Line line,
+      ControlConnection line,
       BiConsumer<Integer, Notice> receiver,
       BiConsumer<Integer, Failure> loss) {
     try {

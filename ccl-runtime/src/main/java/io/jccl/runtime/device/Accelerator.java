@@ -3,9 +3,9 @@ package io.jccl.runtime.device;
 import io.jccl.Device;
 import io.jccl.DeviceStream;
 import io.jccl.runtime.control.Supervisor;
-import io.jccl.runtime.execute.Links;
-import io.jccl.runtime.execute.Waiter;
-import io.jccl.runtime.local.Workbench;
+import io.jccl.runtime.transport.Links;
+import io.jccl.runtime.transport.IdleStrategy;
+import io.jccl.runtime.local.LocalKernels;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +45,7 @@ public interface Accelerator extends Device {
    *
    * @throws IllegalArgumentException if the stream is not on this GPU, or is closed
    */
-  Workbench workbench(@Nullable DeviceStream stream);
+  LocalKernels localKernels(@Nullable DeviceStream stream);
 
   /** Frees what it has made, after its executors are closed. */
   void close();
@@ -68,7 +68,7 @@ public interface Accelerator extends Device {
       List<String> nvLinks) {}
 
   /** What an executor gets from its communicator. Only the driver uses the links and the waiter. */
-  record Host(Links links, Waiter waiter, long bufferBytes, Supervisor supervisor) {
+  record Host(Links links, IdleStrategy idleStrategy, long bufferBytes, Supervisor supervisor) {
     /** Fails the communicator. Any thread may call it. */
     public void onFault(Throwable fault) {
       supervisor.giveUp("on its GPU, " + fault.getMessage(), fault);

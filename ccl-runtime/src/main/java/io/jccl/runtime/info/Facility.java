@@ -5,7 +5,7 @@ import io.jccl.runtime.device.DeviceProvider;
 import io.jccl.runtime.kernel.Kernels;
 import io.jccl.runtime.rendezvous.Hello;
 import io.jccl.runtime.setup.NetworkSetup;
-import io.jccl.runtime.shm.SharedDirectory;
+import io.jccl.runtime.transport.shm.SharedDirectory;
 import io.jccl.topology.Hardware;
 import java.util.ArrayList;
 import java.util.List;

@@ -11,19 +11,19 @@ final class BfloatAdder implements NarrowAdder {
   /** Shorter runs are not worth getting another loop compiled. */
   private static final int LEAST = 256;
 
-  private static final Operation SUM =
-      new Operation(Operation.Kind.COMBINE, BuiltInType.BFLOAT16, BuiltInOp.SUM);
+  private static final ElementOperation SUM =
+      new ElementOperation(ElementOperation.Kind.COMBINE, BuiltInType.BFLOAT16, BuiltInOp.SUM);
 
-  private final Rehearsal loop;
+  private final WarmupGate loop;
   private final int factor;
 
   /** Apart, so that the vector loop is loaded only if it can run. */
   private static final class Shared {
-    static final Clones LOOPS = new Clones(VectorBfloatLoop.class, SUM);
+    static final KernelSpecializer LOOPS = new KernelSpecializer(VectorBfloatLoop.class, SUM);
   }
 
   BfloatAdder(float factor) {
-    this.loop = new Rehearsal(Shared.LOOPS, SUM, (x, y) -> sum((int) x, (int) y, factor));
+    this.loop = new WarmupGate(Shared.LOOPS, SUM, (x, y) -> sum((int) x, (int) y, factor));
     this.factor = Float.floatToRawIntBits(factor);
   }
 

@@ -1,6 +1,6 @@
 package io.jccl.runtime.kernel;
 
-import io.jccl.runtime.kernel.Clones.Constants;
+import io.jccl.runtime.kernel.KernelSpecializer.Constants;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 

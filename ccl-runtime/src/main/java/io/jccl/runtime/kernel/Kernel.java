@@ -9,8 +9,8 @@ final class Kernel implements Combiner {
   /** Short enough for a loop to be compiled early, long enough to hide what entering it costs. */
   private static final int STRIP_BYTES = 64 * 1024;
 
-  private final Clones scalar;
-  private final @Nullable Rehearsal bulk;
+  private final KernelSpecializer scalar;
+  private final @Nullable WarmupGate bulk;
   private final LongBinaryOperator onWords;
   private final int leastBulk;
   private final int strip;
@@ -18,19 +18,19 @@ final class Kernel implements Combiner {
   private final int outBytes;
 
   /** Makes a kernel without vectors. */
-  Kernel(Operation operation) {
+  Kernel(ElementOperation operation) {
     this(operation, ScalarLoop.class, STRIP_BYTES / Long.BYTES);
   }
 
   /** Makes a kernel whose bulk loop makes progress on {@code leastBulk} elements or more. */
-  Kernel(Operation operation, Class<? extends Loop> bulkLoop, int leastBulk) {
-    this.scalar = new Clones(ScalarLoop.class, operation);
+  Kernel(ElementOperation operation, Class<? extends Loop> bulkLoop, int leastBulk) {
+    this.scalar = new KernelSpecializer(ScalarLoop.class, operation);
     this.bulk =
         bulkLoop == ScalarLoop.class
             ? null
-            : new Rehearsal(
-                new Clones(bulkLoop, operation), operation, ScalarArithmetic.of(operation));
-    this.onWords = Words.functionOf(operation);
+            : new WarmupGate(
+                new KernelSpecializer(bulkLoop, operation), operation, ScalarArithmetic.of(operation));
+    this.onWords = WordKernels.functionOf(operation);
     this.leastBulk = leastBulk;
     this.inBytes = operation.inBytes();
     this.outBytes = operation.outBytes();
@@ -46,8 +46,8 @@ final class Kernel implements Combiner {
       MemorySegment b,
       long bOffset,
       long count) {
-    if (inBytes >= Integer.BYTES && count < leastBulk && Words.suit(count * inBytes)) {
-      Words.combine(onWords, out, outOffset, a, aOffset, b, bOffset, (int) count * inBytes);
+    if (inBytes >= Integer.BYTES && count < leastBulk && WordKernels.suit(count * inBytes)) {
+      WordKernels.combine(onWords, out, outOffset, a, aOffset, b, bOffset, (int) count * inBytes);
     } else {
       run(out, outOffset, a, aOffset, b, bOffset, count, 0);
     }

@@ -1,6 +1,6 @@
 package io.jccl.runtime.kernel;
 
-import io.jccl.runtime.kernel.Operation.Kind;
+import io.jccl.runtime.kernel.ElementOperation.Kind;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import java.lang.foreign.Arena;
@@ -14,10 +14,10 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 public final class Kernels {
   /** A memo of code and not of data, shared so that the JIT compiles each loop once. */
-  private static final Map<Operation, Kernel> KERNELS = new ConcurrentHashMap<>();
+  private static final Map<ElementOperation, Kernel> KERNELS = new ConcurrentHashMap<>();
 
-  private static final Clones COPIES =
-      new Clones(CopyLoop.class, Operation.of(Kind.COPY, BuiltInType.INT8));
+  private static final KernelSpecializer COPIES =
+      new KernelSpecializer(CopyLoop.class, ElementOperation.of(Kind.COPY, BuiltInType.INT8));
 
   /** Loops count in ints. Beyond this size, their specialisation gains nothing. */
   private static final int LONGEST_COPY = 1 << 20;
@@ -30,19 +30,19 @@ public final class Kernels {
   public static Combiner combiner(BuiltInType type, BuiltInOp op) {
     require(!type.isNarrowFloat(), "%s must be widened to FLOAT32 before it is combined.", type);
     require(op.supports(type), op + " is for integers and cannot combine %s.", type);
-    return kernel(new Operation(Kind.COMBINE, type, op == BuiltInOp.AVG ? BuiltInOp.SUM : op));
+    return kernel(new ElementOperation(Kind.COMBINE, type, op == BuiltInOp.AVG ? BuiltInOp.SUM : op));
   }
 
   /** Returns the exact conversion from a narrow float to FLOAT32. */
   public static Mapper widener(BuiltInType narrowFloat) {
     require(narrowFloat.isNarrowFloat(), "Only narrow floats are widened, not %s.", narrowFloat);
-    return kernel(Operation.of(Kind.WIDEN, narrowFloat)).mapper(0);
+    return kernel(ElementOperation.of(Kind.WIDEN, narrowFloat)).mapper(0);
   }
 
   /** Returns the conversion from FLOAT32 to a narrow float, which rounds to nearest even. */
   public static Mapper narrower(BuiltInType narrowFloat) {
     require(narrowFloat.isNarrowFloat(), "FLOAT32 narrows to narrow floats, not %s.", narrowFloat);
-    return kernel(Operation.of(Kind.NARROW, narrowFloat)).mapper(0);
+    return kernel(ElementOperation.of(Kind.NARROW, narrowFloat)).mapper(0);
   }
 
   /** Returns multiplication by the factor, which is first rounded to the type. */
@@ -55,21 +55,21 @@ public final class Kernels {
     long singleBits = Integer.toUnsignedLong(Float.floatToRawIntBits((float) factor));
     long bits =
         single ? (singleBits << Integer.SIZE) | singleBits : Double.doubleToRawLongBits(factor);
-    return kernel(new Operation(Kind.SCALE, floatType, BuiltInOp.PROD)).mapper(bits);
+    return kernel(new ElementOperation(Kind.SCALE, floatType, BuiltInOp.PROD)).mapper(bits);
   }
 
   /** Returns truncating division by a positive divisor, unsigned for the unsigned types. */
   public static Mapper divider(BuiltInType integerType, int divisor) {
     require(!integerType.isFloatingPoint(), "Only integers are divided, not %s.", integerType);
     require(divisor > 0, "A divisor must be positive, but this one is %s.", divisor);
-    return kernel(Operation.of(Kind.DIVIDE, integerType)).mapper(divisor);
+    return kernel(ElementOperation.of(Kind.DIVIDE, integerType)).mapper(divisor);
   }
 
   /** Copies bytes between ranges that do not overlap. */
   public static void copy(
       MemorySegment out, long outOffset, MemorySegment in, long inOffset, long bytes) {
-    if (Words.suit(bytes)) {
-      Words.copy(out, outOffset, in, inOffset, (int) bytes);
+    if (WordKernels.suit(bytes)) {
+      WordKernels.copy(out, outOffset, in, inOffset, (int) bytes);
       return;
     }
     if (bytes >= LEAST_LIBC_COPY && Libc.copy(out, outOffset, in, inOffset, bytes)) {
@@ -98,7 +98,7 @@ public final class Kernels {
     copy(pages, 0, pages, LEAST_LIBC_COPY, LEAST_LIBC_COPY);
   }
 
-  private static Kernel kernel(Operation operation) {
+  private static Kernel kernel(ElementOperation operation) {
     return KERNELS.computeIfAbsent(operation, Vectors::fastestKernel);
   }
 

@@ -10,7 +10,7 @@ import java.util.function.LongBinaryOperator;
 final class ScalarArithmetic {
   private ScalarArithmetic() {}
 
-  static LongBinaryOperator of(Operation operation) {
+  static LongBinaryOperator of(ElementOperation operation) {
     return switch (operation.kind()) {
       case COMBINE, SCALE -> combine(operation, operation.operator());
       case DIVIDE -> divide(operation);
@@ -20,7 +20,7 @@ final class ScalarArithmetic {
     };
   }
 
-  private static LongBinaryOperator combine(Operation operation, BuiltInOp op) {
+  private static LongBinaryOperator combine(ElementOperation operation, BuiltInOp op) {
     return switch (operation.type()) {
       case FLOAT32 -> onFloats(op);
       case FLOAT64 -> onDoubles(op);
@@ -62,7 +62,7 @@ final class ScalarArithmetic {
     };
   }
 
-  private static LongBinaryOperator divide(Operation operation) {
+  private static LongBinaryOperator divide(ElementOperation operation) {
     long mask = -1L >>> (Long.SIZE - Byte.SIZE * operation.inBytes());
     return operation.isUnsigned() ? (x, y) -> Long.divideUnsigned(x & mask, y) : (x, y) -> x / y;
   }

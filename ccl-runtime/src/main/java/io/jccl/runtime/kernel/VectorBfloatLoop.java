@@ -3,7 +3,7 @@ package io.jccl.runtime.kernel;
 import static jdk.incubator.vector.VectorOperators.LSHL;
 import static jdk.incubator.vector.VectorOperators.LSHR;
 
-import io.jccl.runtime.kernel.Clones.Constants;
+import io.jccl.runtime.kernel.KernelSpecializer.Constants;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 import java.nio.ByteOrder;

@@ -1,6 +1,6 @@
 package io.jccl.runtime.kernel;
 
-import io.jccl.runtime.kernel.Clones.Constants;
+import io.jccl.runtime.kernel.KernelSpecializer.Constants;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 import java.nio.ByteOrder;
@@ -73,7 +73,7 @@ final class VectorCombineLoop extends Loop {
     return count;
   }
 
-  private static VectorOperators.Binary operator(Operation operation) {
+  private static VectorOperators.Binary operator(ElementOperation operation) {
     return switch (operation.operator()) {
       case SUM, AVG -> VectorOperators.ADD;
       case PROD -> VectorOperators.MUL;

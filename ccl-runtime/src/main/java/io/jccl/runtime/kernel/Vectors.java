@@ -30,7 +30,7 @@ final class Vectors {
         : "scalar, and so slower, because " + OBSTACLE;
   }
 
-  static Kernel fastestKernel(Operation operation) {
+  static Kernel fastestKernel(ElementOperation operation) {
     if (!available()) {
       return new Kernel(operation);
     }

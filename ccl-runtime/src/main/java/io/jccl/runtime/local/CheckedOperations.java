@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
  * @param gpu gives the ordinal of this rank's GPU
  * @param deviceOnly whether the view has a stream
  */
-public record CheckedOperations(IntSupplier gpu, Supplier<Workbench> device, boolean deviceOnly)
+public record CheckedOperations(IntSupplier gpu, Supplier<LocalKernels> device, boolean deviceOnly)
     implements LocalOperations {
-  private static final Workbench HOST = new HostWorkbench();
+  private static final LocalKernels HOST = new HostLocalKernels();
 
   @Override
   public void clear(Buffer data) {
@@ -117,7 +117,7 @@ public record CheckedOperations(IntSupplier gpu, Supplier<Workbench> device, boo
     benchOf(to).blend(source, factor, adds, target);
   }
 
-  private Workbench benchOf(Buffer buffer) {
+  private LocalKernels benchOf(Buffer buffer) {
     return buffer.isOnDevice() ? device.get() : HOST;
   }
 

@@ -1,7 +1,7 @@
 package io.jccl.runtime.observe;
 
 import io.jccl.runtime.call.Call;
-import io.jccl.runtime.route.Route;
+import io.jccl.runtime.collective.plan.CallPlan;
 import java.util.function.BooleanSupplier;
 import jdk.jfr.FlightRecorder;
 
@@ -18,14 +18,14 @@ public record Observer(String communicator, Timeline timeline) {
   }
 
   /** Runs a call, and returns whether it succeeded. */
-  public boolean observe(Call call, Route route, long sequence, BooleanSupplier run) {
-    String algorithm = route.menu().choose(call.bytes()).toString();
+  public boolean observe(Call call, CallPlan plan, long sequence, BooleanSupplier run) {
+    String algorithm = plan.menu().choose(call.bytes()).toString();
     long start = System.nanoTime();
     boolean succeeded =
         isRecording() ? Recording.around(this, call, algorithm, sequence, run) : run.getAsBoolean();
     if (timeline.isOn()) {
       timeline.addCall(
-          call.verb(),
+          call.kind(),
           "\"call\":"
               + sequence
               + ",\"bytes\":"
@@ -58,7 +58,7 @@ public record Observer(String communicator, Timeline timeline) {
       event.communicator = observer.communicator;
       event.rank = call.rank();
       event.sequence = sequence;
-      event.collective = call.verb().toString();
+      event.collective = call.kind().toString();
       event.algorithm = algorithm;
       event.bytes = call.bytes();
       event.commit();

@@ -1,6 +1,6 @@
 package io.jccl.runtime.recovery;
 
-import io.jccl.runtime.socket.Message;
+import io.jccl.runtime.transport.socket.Message;
 import java.util.List;
 
 /**

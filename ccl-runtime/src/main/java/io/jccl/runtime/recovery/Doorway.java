@@ -2,8 +2,8 @@ package io.jccl.runtime.recovery;
 
 import io.jccl.runtime.recovery.Word.Ballot;
 import io.jccl.runtime.recovery.Word.Watch;
-import io.jccl.runtime.socket.Line;
-import io.jccl.runtime.socket.Listener;
+import io.jccl.runtime.transport.socket.ControlConnection;
+import io.jccl.runtime.transport.socket.Listener;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -35,11 +35,11 @@ public final class Doorway implements AutoCloseable {
 
   private static final class Visitor {
     final int rank;
-    final Line line;
+    final ControlConnection line;
     long round = Long.MAX_VALUE;
     @Nullable Ballot ballot;
 
-    Visitor(int rank, Line line) {
+    Visitor(int rank, ControlConnection line) {
       this.rank = rank;
       this.line = line;
     }
@@ -60,7 +60,7 @@ public final class Doorway implements AutoCloseable {
       listener.poll(
           secret,
           rank,
-          proven -> visitors.add(new Visitor(proven.peer(), new Line(proven.socket()))));
+          proven -> visitors.add(new Visitor(proven.peer(), new ControlConnection(proven.socket()))));
     } catch (IOException _) {
       // Descriptors may have run out for a moment. Callers stay in the backlog.
     }

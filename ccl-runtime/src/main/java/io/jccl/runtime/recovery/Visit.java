@@ -1,9 +1,9 @@
 package io.jccl.runtime.recovery;
 
 import io.jccl.runtime.setup.Wiring;
-import io.jccl.runtime.socket.Handshake;
-import io.jccl.runtime.socket.Line;
-import io.jccl.runtime.socket.Sockets;
+import io.jccl.runtime.transport.socket.Handshake;
+import io.jccl.runtime.transport.socket.ControlConnection;
+import io.jccl.runtime.transport.socket.Sockets;
 import java.io.IOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +13,7 @@ final class Visit implements AutoCloseable {
   private final Word opening;
   private final long livenessNanos;
   private @Nullable Handshake handshake;
-  private @Nullable Line line;
+  private @Nullable ControlConnection line;
   private @Nullable Decision proposal;
   private @Nullable Decision verdict;
   private boolean hasSpoken;
@@ -34,7 +34,7 @@ final class Visit implements AutoCloseable {
   boolean advance() {
     try {
       if (handshake != null && line == null && handshake.advance()) {
-        line = new Line(handshake.socket());
+        line = new ControlConnection(handshake.socket());
         line.send(opening.encode());
       }
       if (handshake != null && line != null) {
@@ -72,7 +72,7 @@ final class Visit implements AutoCloseable {
     }
   }
 
-  private void listen(Line from) throws IOException {
+  private void listen(ControlConnection from) throws IOException {
     from.flush();
     for (byte[] bytes = from.poll(); bytes != null; bytes = from.poll()) {
       lastHeard = System.nanoTime();

@@ -2,7 +2,7 @@ package io.jccl.runtime.rendezvous;
 
 import io.jccl.JcclException;
 import io.jccl.runtime.rendezvous.Approach.Door;
-import io.jccl.runtime.socket.Sockets;
+import io.jccl.runtime.transport.socket.Sockets;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.jccl.JcclException;
 import io.jccl.JcclTimeoutException;
-import io.jccl.runtime.socket.Handshake;
-import io.jccl.runtime.socket.Handshake.WrongSecretException;
-import io.jccl.runtime.socket.Line;
-import io.jccl.runtime.socket.Sockets;
+import io.jccl.runtime.transport.socket.Handshake;
+import io.jccl.runtime.transport.socket.Handshake.WrongSecretException;
+import io.jccl.runtime.transport.socket.ControlConnection;
+import io.jccl.runtime.transport.socket.Sockets;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -94,7 +94,7 @@ public final class Approach {
           throw new IOException("nothing answers at " + door);
         }
       }
-      var line = new Line(handshake.socket());
+      var line = new ControlConnection(handshake.socket());
       line.send(Hello.of(rank, size, deadline.left()).encode());
       List<byte[]> names =
           Reply.await(line, "rank 0", deadline.another(deadline.left().plus(Star.GRACE)));

@@ -3,7 +3,7 @@ package io.jccl.runtime.rendezvous;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.jccl.runtime.socket.Message;
+import io.jccl.runtime.transport.socket.Message;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -16,13 +16,13 @@ import java.time.Duration;
  * differ.
  *
  * @param process the host and pid, for messages
- * @param patience how much longer the rank will wait for the others
+ * @param timeout how much longer the rank will wait for the others
  */
-public record Hello(String version, int rank, int size, String process, Duration patience) {
+public record Hello(String version, int rank, int size, String process, Duration timeout) {
   /** Returns the hello of a rank in this process. */
-  static Hello of(int rank, int size, Duration patience) {
+  static Hello of(int rank, int size, Duration timeout) {
     String process = hostName() + ", pid " + ProcessHandle.current().pid();
-    return new Hello(thisVersion(), rank, size, process, patience);
+    return new Hello(thisVersion(), rank, size, process, timeout);
   }
 
   /** Returns the version of this library. */
@@ -46,7 +46,7 @@ public record Hello(String version, int rank, int size, String process, Duration
         .number(rank)
         .number(size)
         .text(process)
-        .number(patience.toMillis())
+        .number(timeout.toMillis())
         .toBytes();
   }
 

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.jccl.JcclException;
 import io.jccl.JcclTimeoutException;
-import io.jccl.runtime.socket.Line;
-import io.jccl.runtime.socket.Listener;
+import io.jccl.runtime.transport.socket.ControlConnection;
+import io.jccl.runtime.transport.socket.Listener;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -22,10 +22,10 @@ public final class Reception {
 
   private final Hello own;
   private final Deadline deadline;
-  private final List<Line> arrived = new ArrayList<>();
-  private final List<Line> unheard = new ArrayList<>();
+  private final List<ControlConnection> arrived = new ArrayList<>();
+  private final List<ControlConnection> unheard = new ArrayList<>();
   private final SortedMap<Integer, Hello> hellos = new TreeMap<>();
-  private final SortedMap<Integer, Line> lines = new TreeMap<>();
+  private final SortedMap<Integer, ControlConnection> lines = new TreeMap<>();
   private int expected;
   private int heard = 1;
   private @Nullable String trouble;
@@ -62,7 +62,7 @@ public final class Reception {
 
   private void admit(Listener listener, String secret) throws IOException {
     do {
-      listener.poll(secret, 0, proven -> arrive(new Line(proven.socket())));
+      listener.poll(secret, 0, proven -> arrive(new ControlConnection(proven.socket())));
       unheard.removeIf(this::hear);
     } while (heard < expected && deadline.pause());
     if (trouble != null) {
@@ -76,13 +76,13 @@ public final class Reception {
     }
   }
 
-  private void arrive(Line line) {
+  private void arrive(ControlConnection line) {
     arrived.add(line);
     unheard.add(line);
   }
 
   /** Returns whether there is no more to wait for on a line. */
-  private boolean hear(Line line) {
+  private boolean hear(ControlConnection line) {
     try {
       byte[] message = line.poll();
       if (message != null) {
@@ -95,10 +95,10 @@ public final class Reception {
     }
   }
 
-  private void register(Hello hello, Line line) {
+  private void register(Hello hello, ControlConnection line) {
     heard++;
     expected = Math.max(expected, hello.size());
-    deadline.shortenTo(hello.patience());
+    deadline.shortenTo(hello.timeout());
     Hello twin = hellos.putIfAbsent(hello.rank(), hello);
     lines.putIfAbsent(hello.rank(), line);
     if (!hello.version().equals(own.version())) {

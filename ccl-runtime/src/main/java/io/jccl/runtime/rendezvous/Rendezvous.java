@@ -7,7 +7,7 @@ import io.jccl.runtime.settings.MeetingPoint.Directory;
 import io.jccl.runtime.settings.MeetingPoint.HostPort;
 import io.jccl.runtime.settings.MeetingPoint.ThisHost;
 import io.jccl.runtime.settings.Settings;
-import io.jccl.runtime.socket.Listener;
+import io.jccl.runtime.transport.socket.Listener;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

@@ -2,8 +2,8 @@ package io.jccl.runtime.rendezvous;
 
 import io.jccl.JcclException;
 import io.jccl.JcclTimeoutException;
-import io.jccl.runtime.socket.Line;
-import io.jccl.runtime.socket.Message;
+import io.jccl.runtime.transport.socket.ControlConnection;
+import io.jccl.runtime.transport.socket.Message;
 import java.io.IOException;
 import java.util.List;
 
@@ -27,7 +27,7 @@ final class Reply {
   }
 
   /** Waits for the values that a peer sends, and throws the failure that it sends instead. */
-  static List<byte[]> await(Line line, String peer, Deadline deadline) {
+  static List<byte[]> await(ControlConnection line, String peer, Deadline deadline) {
     try {
       do {
         line.flush();

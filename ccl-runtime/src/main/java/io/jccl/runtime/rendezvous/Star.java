@@ -1,7 +1,7 @@
 package io.jccl.runtime.rendezvous;
 
 import io.jccl.JcclException;
-import io.jccl.runtime.socket.Line;
+import io.jccl.runtime.transport.socket.ControlConnection;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  * @param names by rank, such as "rank 3 (node-b, pid 7711)"
  * @param lines by the rank at the other end
  */
-public record Star(int rank, List<String> names, Map<Integer, Line> lines)
+public record Star(int rank, List<String> names, Map<Integer, ControlConnection> lines)
     implements AutoCloseable {
   /** Rank 0 knows who is missing, so the others outwait it. */
   static final Duration GRACE = Duration.ofSeconds(2);
@@ -36,13 +36,13 @@ public record Star(int rank, List<String> names, Map<Integer, Line> lines)
 
   /** Returns the addresses through which this rank has reached others. */
   public Stream<InetAddress> localAddresses() {
-    return lines.values().stream().map(Line::localAddress);
+    return lines.values().stream().map(ControlConnection::localAddress);
   }
 
   /** Gives every rank every rank's value. */
   public List<byte[]> allGather(byte[] own, Deadline deadline) {
     if (rank > 0) {
-      Line toHub = lines.values().iterator().next();
+      ControlConnection toHub = lines.values().iterator().next();
       toHub.send(Reply.of(List.of(own)));
       return Reply.await(toHub, names.getFirst(), deadline.another(deadline.left().plus(GRACE)));
     }
@@ -70,15 +70,15 @@ public record Star(int rank, List<String> names, Map<Integer, Line> lines)
     }
   }
 
-  static void abort(Iterable<Line> lines, JcclException failure) {
+  static void abort(Iterable<ControlConnection> lines, JcclException failure) {
     byte[] reply = Reply.of(failure);
     lines.forEach(line -> line.send(reply));
     hangUp(lines);
   }
 
   /** Closing with unread input resets a connection, and may take its last words with it. */
-  private static void hangUp(Iterable<Line> lines) {
-    List<Line> open = new ArrayList<>();
+  private static void hangUp(Iterable<ControlConnection> lines) {
+    List<ControlConnection> open = new ArrayList<>();
     lines.forEach(open::add);
     long start = System.nanoTime();
     while (!open.isEmpty() && System.nanoTime() - start < LINGER_NANOS) {
@@ -86,10 +86,10 @@ public record Star(int rank, List<String> names, Map<Integer, Line> lines)
         LockSupport.parkNanos(200_000);
       }
     }
-    lines.forEach(Line::close);
+    lines.forEach(ControlConnection::close);
   }
 
-  private static boolean hasEnded(Line line) {
+  private static boolean hasEnded(ControlConnection line) {
     try {
       if (line.flush()) {
         line.socket().shutdownOutput();

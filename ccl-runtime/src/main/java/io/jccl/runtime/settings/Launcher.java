@@ -80,10 +80,10 @@ enum Launcher {
       int port = 20_000 + Math.floorMod(step.hashCode(), 10_000);
       return job.variable("SLURM_STEP_NODELIST")
           .map(
-              hosts ->
-                  hosts.text().matches("[^,\\[]+")
+              targets ->
+                  targets.text().matches("[^,\\[]+")
                       ? new ThisHost(step)
-                      : new HostPort(firstHostOf(hosts.text()), port));
+                      : new HostPort(firstHostOf(targets.text()), port));
     }
 
     @Override
@@ -170,8 +170,8 @@ enum Launcher {
   }
 
   /** Reads a list such as {@code rack[1-2]gpu[08-11,15],login}. */
-  private static String firstHostOf(String hosts) {
-    return hosts.replaceAll("\\[(\\d+)[^]]*]", "$1").replaceFirst(",.*", "");
+  private static String firstHostOf(String targets) {
+    return targets.replaceAll("\\[(\\d+)[^]]*]", "$1").replaceFirst(",.*", "");
   }
 
   private static Stream<String> namesInHostsFile() {

@@ -1,8 +1,8 @@
 package io.jccl.runtime.setup;
 
 import io.jccl.JcclException;
-import io.jccl.runtime.socket.Message;
-import io.jccl.runtime.socket.Sockets;
+import io.jccl.runtime.transport.socket.Message;
+import io.jccl.runtime.transport.socket.Sockets;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;

@@ -52,8 +52,8 @@ record ConnectedGroup(Wiring wiring, Exchange exchange, List<GpuInfo> gpus) impl
 
   @Override
   public DeviceNetwork openDeviceNetwork(DeviceNetwork.Range range, boolean provedOnly) {
-    GpuDirect wish = wiring.settings().gpuDirect();
-    if (provedOnly && wish == GpuDirect.OFF) {
+    GpuDirect wanted = wiring.settings().gpuDirect();
+    if (provedOnly && wanted == GpuDirect.OFF) {
       throw new JcclException("JCCL_GPUDIRECT is off.");
     }
     Hardware hardware = wiring.hardware().get();
@@ -66,7 +66,7 @@ record ConnectedGroup(Wiring wiring, Exchange exchange, List<GpuInfo> gpus) impl
     var member = new Member(rank(), size(), wiring.meeting().address(), wiring.meeting().secret());
     return new NetworkSetup(wiring.settings().network())
         .forDevices()
-        .open(member, range, nic, provedOnly && wish != GpuDirect.FORCE);
+        .open(member, range, nic, provedOnly && wanted != GpuDirect.FORCE);
   }
 
   @Override

@@ -3,7 +3,7 @@ package io.jccl.runtime.setup;
 import io.jccl.JcclException;
 import io.jccl.runtime.rendezvous.Deadline;
 import io.jccl.runtime.rendezvous.Star;
-import io.jccl.runtime.socket.Message;
+import io.jccl.runtime.transport.socket.Message;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;

@@ -1,7 +1,7 @@
 package io.jccl.runtime.setup;
 
 import io.jccl.runtime.device.Accelerator.Properties;
-import io.jccl.runtime.socket.Message;
+import io.jccl.runtime.transport.socket.Message;
 import io.jccl.topology.NvLinks;
 
 /**

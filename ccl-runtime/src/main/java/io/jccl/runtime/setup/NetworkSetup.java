@@ -2,7 +2,7 @@ package io.jccl.runtime.setup;
 
 import io.jccl.JcclException;
 import io.jccl.runtime.setup.Exchange.Outcomes;
-import io.jccl.runtime.tcp.TcpProvider;
+import io.jccl.runtime.transport.tcp.TcpProvider;
 import io.jccl.spi.Network;
 import io.jccl.spi.NetworkProvider;
 import io.jccl.spi.NetworkProvider.Member;

@@ -2,9 +2,9 @@ package io.jccl.runtime.setup;
 
 import io.jccl.JcclException;
 import io.jccl.runtime.setup.Exchange.Outcomes;
-import io.jccl.runtime.shm.SharedDirectory;
-import io.jccl.runtime.shm.ShmTransport;
-import io.jccl.runtime.socket.Message;
+import io.jccl.runtime.transport.shm.SharedDirectory;
+import io.jccl.runtime.transport.shm.ShmTransport;
+import io.jccl.runtime.transport.socket.Message;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;

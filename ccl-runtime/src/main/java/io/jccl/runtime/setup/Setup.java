@@ -1,16 +1,16 @@
 package io.jccl.runtime.setup;
 
 import io.jccl.JcclException;
-import io.jccl.runtime.execute.Links;
-import io.jccl.runtime.execute.Tally;
-import io.jccl.runtime.message.Directory;
+import io.jccl.runtime.transport.Links;
+import io.jccl.runtime.transport.TrafficCounters;
+import io.jccl.runtime.p2p.Directory;
 import io.jccl.runtime.rendezvous.Deadline;
 import io.jccl.runtime.rendezvous.Meeting;
 import io.jccl.runtime.rendezvous.Rendezvous;
 import io.jccl.runtime.settings.Settings;
-import io.jccl.runtime.shm.SharedDirectory;
-import io.jccl.runtime.socket.Listener;
-import io.jccl.runtime.socket.Sockets;
+import io.jccl.runtime.transport.shm.SharedDirectory;
+import io.jccl.runtime.transport.socket.Listener;
+import io.jccl.runtime.transport.socket.Sockets;
 import io.jccl.spi.NetworkProvider.Member;
 import io.jccl.topology.Hardware;
 import io.jccl.topology.Site;
@@ -83,7 +83,7 @@ public final class Setup {
         settings,
         meeting,
         identity,
-        new Links(node.forCalls(), network.network(), new Tally(settings.size())),
+        new Links(node.forCalls(), network.network(), new TrafficCounters(settings.size())),
         new Directory(
             settings.rank(),
             node.forMessages(),

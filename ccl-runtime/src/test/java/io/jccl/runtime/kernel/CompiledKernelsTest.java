@@ -2,7 +2,7 @@ package io.jccl.runtime.kernel;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jccl.runtime.kernel.Operation.Kind;
+import io.jccl.runtime.kernel.ElementOperation.Kind;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import java.io.IOException;
@@ -42,18 +42,18 @@ class CompiledKernelsTest {
   })
   void compiledKernelsMatchTheirTwinsAndAllocateNothing(
       Kind kind, BuiltInType type, BuiltInOp op, int out, int a, int b) throws IOException {
-    checkCompiled(new Operation(kind, type, op), out, a, b);
+    checkCompiled(new ElementOperation(kind, type, op), out, a, b);
   }
 
   @Tag("full")
   @ParameterizedTest
   @MethodSource("io.jccl.runtime.kernel.Samples#operations")
-  void soDoesEveryOperation(Operation operation) throws IOException {
+  void soDoesEveryOperation(ElementOperation operation) throws IOException {
     int place = Samples.operations().indexOf(operation);
     checkCompiled(operation, place % 9, (place + 4) % 9, place / 9);
   }
 
-  private void checkCompiled(Operation operation, int outPlace, int aPlace, int bPlace)
+  private void checkCompiled(ElementOperation operation, int outPlace, int aPlace, int bPlace)
       throws IOException {
     MemorySegment out = Samples.segments(BYTES).get(outPlace);
     MemorySegment a = Samples.segments(BYTES).get(aPlace);
@@ -82,7 +82,7 @@ class CompiledKernelsTest {
   }
 
   /** Returns every code for widening; for narrowing, every tie and the floats next to it. */
-  private MemorySegment hardElements(Operation operation) {
+  private MemorySegment hardElements(ElementOperation operation) {
     BuiltInType type = operation.type();
     if (!type.isNarrowFloat()) {
       return Samples.elements(type, 70_000, random);

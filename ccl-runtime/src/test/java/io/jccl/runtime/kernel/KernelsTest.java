@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.jccl.runtime.kernel.Operation.Kind;
+import io.jccl.runtime.kernel.ElementOperation.Kind;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import java.io.IOException;
@@ -37,7 +37,7 @@ class KernelsTest {
 
   @ParameterizedTest
   @MethodSource("io.jccl.runtime.kernel.Samples#operations")
-  void kernelsMatchTheirScalarTwinsAtAwkwardSizesAndOffsets(Operation operation)
+  void kernelsMatchTheirScalarTwinsAtAwkwardSizesAndOffsets(ElementOperation operation)
       throws IOException {
     Trial trial = new Trial(operation, random);
     List<MemorySegment> outs = Samples.segments(BYTES);
@@ -53,7 +53,7 @@ class KernelsTest {
 
   @ParameterizedTest
   @MethodSource("inPlaceOperations")
-  void theOutputMayBeAnInput(Operation operation) throws IOException {
+  void theOutputMayBeAnInput(ElementOperation operation) throws IOException {
     Trial trial = new Trial(operation, random);
     List<MemorySegment> segments = Samples.segments(BYTES);
     for (int count : new int[] {1, 67, 1100}) {
@@ -63,14 +63,14 @@ class KernelsTest {
     }
   }
 
-  static List<Operation> inPlaceOperations() {
+  static List<ElementOperation> inPlaceOperations() {
     return Samples.operations().stream().filter(each -> !each.type().isNarrowFloat()).toList();
   }
 
   @Test
   void everyMixOfSegmentsIsSummed() throws IOException {
     Trial trial =
-        new Trial(new Operation(Kind.COMBINE, BuiltInType.FLOAT32, BuiltInOp.SUM), random);
+        new Trial(new ElementOperation(Kind.COMBINE, BuiltInType.FLOAT32, BuiltInOp.SUM), random);
     List<MemorySegment> as = Samples.segments(512);
     List<MemorySegment> bs = Samples.segments(512);
     for (MemorySegment out : Samples.segments(512)) {
@@ -80,7 +80,7 @@ class KernelsTest {
 
   @Test
   void everyShortLengthIsCopiedBetweenEveryMixOfSegments() throws IOException {
-    Trial trial = new Trial(Operation.of(Kind.COPY, BuiltInType.INT8), random);
+    Trial trial = new Trial(ElementOperation.of(Kind.COPY, BuiltInType.INT8), random);
     List<MemorySegment> ins = Samples.segments(512);
     for (MemorySegment out : Samples.segments(512)) {
       for (int bytes = 0; bytes <= 140; bytes++) {
@@ -93,7 +93,7 @@ class KernelsTest {
 
   @Test
   void longRangesAreCopied() throws IOException {
-    Trial trial = new Trial(Operation.of(Kind.COPY, BuiltInType.INT8), random);
+    Trial trial = new Trial(ElementOperation.of(Kind.COPY, BuiltInType.INT8), random);
     List<MemorySegment> segments = Samples.segments((1 << 20) + 512);
     for (int bytes : new int[] {1000, 4097, (1 << 20) + 1}) {
       trial.check(segments.get(1), segments.get(2), segments.get(2), bytes);
@@ -102,7 +102,7 @@ class KernelsTest {
 
   @Test
   void aFrameIsCopiedBetweenEveryMixOfSegments() throws IOException {
-    Trial trial = new Trial(Operation.of(Kind.COPY, BuiltInType.INT8), random);
+    Trial trial = new Trial(ElementOperation.of(Kind.COPY, BuiltInType.INT8), random);
     List<MemorySegment> ins = Samples.segments(FRAME + 512);
     for (MemorySegment out : Samples.segments(FRAME + 512)) {
       ins.forEach(in -> trial.check(out, in, in, FRAME + 1));
@@ -134,7 +134,7 @@ class KernelsTest {
   @Test
   void threadsShareAKernelFromItsFirstUse() throws Exception {
     Kernel fresh =
-        Vectors.fastestKernel(new Operation(Kind.COMBINE, BuiltInType.INT32, BuiltInOp.SUM));
+        Vectors.fastestKernel(new ElementOperation(Kind.COMBINE, BuiltInType.INT32, BuiltInOp.SUM));
     Callable<int[]> doubling =
         () -> {
           int[] values = IntStream.range(0, 1000).toArray();

@@ -5,7 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
-import io.jccl.runtime.kernel.Operation.Kind;
+import io.jccl.runtime.kernel.ElementOperation.Kind;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import java.io.IOException;
@@ -37,21 +37,21 @@ final class Samples {
 
   private Samples() {}
 
-  static List<Operation> operations() {
-    List<Operation> all = new ArrayList<>();
+  static List<ElementOperation> operations() {
+    List<ElementOperation> all = new ArrayList<>();
     for (BuiltInType type : BuiltInType.values()) {
       if (type.isNarrowFloat()) {
-        all.add(Operation.of(Kind.WIDEN, type));
-        all.add(Operation.of(Kind.NARROW, type));
+        all.add(ElementOperation.of(Kind.WIDEN, type));
+        all.add(ElementOperation.of(Kind.NARROW, type));
         continue;
       }
       all.add(
           type.isFloatingPoint()
-              ? new Operation(Kind.SCALE, type, BuiltInOp.PROD)
-              : Operation.of(Kind.DIVIDE, type));
+              ? new ElementOperation(Kind.SCALE, type, BuiltInOp.PROD)
+              : ElementOperation.of(Kind.DIVIDE, type));
       for (BuiltInOp op : BuiltInOp.values()) {
         if (op.supports(type) && op != BuiltInOp.AVG) {
-          all.add(new Operation(Kind.COMBINE, type, op));
+          all.add(new ElementOperation(Kind.COMBINE, type, op));
         }
       }
     }
@@ -80,11 +80,11 @@ final class Samples {
     }
   }
 
-  static BuiltInType inType(Operation operation) {
+  static BuiltInType inType(ElementOperation operation) {
     return operation.kind() == Kind.NARROW ? BuiltInType.FLOAT32 : operation.type();
   }
 
-  static BuiltInType outType(Operation operation) {
+  static BuiltInType outType(ElementOperation operation) {
     return operation.kind() == Kind.WIDEN ? BuiltInType.FLOAT32 : operation.type();
   }
 
@@ -145,7 +145,7 @@ final class Samples {
   }
 
   /** Returns the public kernel of an operation. It scales by a third, or divides by three. */
-  static Combiner published(Operation operation) {
+  static Combiner published(ElementOperation operation) {
     BuiltInType type = operation.type();
     return switch (operation.kind()) {
       case COMBINE -> Kernels.combiner(type, operation.op());
@@ -158,7 +158,7 @@ final class Samples {
   }
 
   /** Returns the twin of {@link #published} that uses no vectors. */
-  static Combiner scalar(Operation operation) {
+  static Combiner scalar(ElementOperation operation) {
     Kernel kernel = new Kernel(operation);
     long third =
         operation.type() == BuiltInType.FLOAT32

@@ -2,7 +2,7 @@ package io.jccl.runtime.kernel;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import io.jccl.runtime.kernel.Operation.Kind;
+import io.jccl.runtime.kernel.ElementOperation.Kind;
 import io.jccl.spi.BuiltInType;
 import java.lang.foreign.MemorySegment;
 import java.math.BigInteger;
@@ -15,7 +15,7 @@ class ScalarArithmeticTest {
 
   @ParameterizedTest
   @MethodSource("io.jccl.runtime.kernel.Samples#operations")
-  void scalarKernelsKeepTheArithmeticContract(Operation operation) {
+  void scalarKernelsKeepTheArithmeticContract(ElementOperation operation) {
     BuiltInType in = Samples.inType(operation);
     BuiltInType out = Samples.outType(operation);
     SplittableRandom random = new SplittableRandom(2);
@@ -32,7 +32,7 @@ class ScalarArithmeticTest {
     assertEquals(-1, Samples.firstDifference(out, expected, actual));
   }
 
-  private static long reference(Operation operation, MemorySegment a, MemorySegment b, int i) {
+  private static long reference(ElementOperation operation, MemorySegment a, MemorySegment b, int i) {
     BuiltInType type = operation.type();
     long x = Samples.get(a, Samples.inType(operation), i);
     long y = Samples.get(b, Samples.inType(operation), i);
@@ -61,7 +61,7 @@ class ScalarArithmeticTest {
     };
   }
 
-  private static double onReals(Operation operation, double x, double y, double third) {
+  private static double onReals(ElementOperation operation, double x, double y, double third) {
     return switch (operation.op()) {
       case SUM -> x + y;
       case PROD -> x * (operation.kind() == Kind.SCALE ? third : y);
@@ -71,7 +71,7 @@ class ScalarArithmeticTest {
     };
   }
 
-  private static BigInteger onIntegers(Operation operation, BigInteger x, BigInteger y) {
+  private static BigInteger onIntegers(ElementOperation operation, BigInteger x, BigInteger y) {
     return switch (operation.op()) {
       case null -> x.divide(BigInteger.valueOf(3));
       case SUM, AVG -> x.add(y);

@@ -18,13 +18,13 @@ final class Trial {
 
   private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
-  private final Operation operation;
+  private final ElementOperation operation;
   private final Combiner kernel;
   private final Combiner twin;
   private final RandomGenerator random;
   private long allocated;
 
-  Trial(Operation operation, RandomGenerator random) {
+  Trial(ElementOperation operation, RandomGenerator random) {
     this.operation = operation;
     this.kernel = Samples.published(operation);
     this.twin = Samples.scalar(operation);

@@ -45,14 +45,14 @@ class LauncherTest {
           login,gpu[1-4]            | login
           rack[1-2]-n[007-009].site | rack1-n007.site
           """)
-  void aSlurmStepMeetsOnItsFirstHost(String hosts, String first) {
-    assertThat(place(SRUN + "SLURM_STEP_NODELIST=" + hosts).toString()).matches(first + ":2\\d{4}");
+  void aSlurmStepMeetsOnItsFirstHost(String targets, String first) {
+    assertThat(place(SRUN + "SLURM_STEP_NODELIST=" + targets).toString()).matches(first + ":2\\d{4}");
   }
 
   @ParameterizedTest
   @CsvSource({"gpu7", "gpu[1-2]"})
-  void twoStepsOnTheSameHostsMeetApart(String hosts) {
-    String step = SRUN + "SLURM_STEP_NODELIST=" + hosts;
+  void twoStepsOnTheSameHostsMeetApart(String targets) {
+    String step = SRUN + "SLURM_STEP_NODELIST=" + targets;
     assertThat(place(step))
         .isEqualTo(place(step.replace("PROCID=5", "PROCID=0")))
         .isNotEqualTo(place(step.replace("STEP_ID=0", "STEP_ID=1")))

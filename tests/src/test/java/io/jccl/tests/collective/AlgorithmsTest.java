@@ -10,7 +10,7 @@ import io.jccl.DataType;
 import io.jccl.Options;
 import io.jccl.ReduceOp;
 import io.jccl.algorithms.plan.Plans;
-import io.jccl.runtime.call.Verb;
+import io.jccl.runtime.call.CallKind;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import io.jccl.tests.job.ThreadJob;
@@ -38,13 +38,13 @@ class AlgorithmsTest {
   void everyAlgorithmIsRightForEveryCollectiveThatItServes(String layout) {
     var random = new Random(layout.hashCode());
     List<Trial> trials = new ArrayList<>();
-    for (Verb verb : Trial.VERBS) {
-      List<String> names = Plans.namesServing(verb.collective());
+    for (CallKind kind : Trial.KINDS) {
+      List<String> names = Plans.namesServing(kind.collective());
       for (String name : names) {
         String other = names.get(random.nextInt(names.size()));
         for (String choice : List.of(name, "level0:" + other + ";level1:" + name)) {
           Options options = Options.builder().algorithm(choice).build();
-          trials.add(Trial.random(verb, layout.length(), options, random));
+          trials.add(Trial.random(kind, layout.length(), options, random));
         }
       }
     }
@@ -61,7 +61,7 @@ class AlgorithmsTest {
       // Sums of the trial's terms need more bits than this type has.
       trials.add(
           Trial.random(
-                  Verb.ALL_REDUCE,
+                  CallKind.ALL_REDUCE,
                   BuiltInType.FLOAT8_E5M2,
                   BuiltInOp.SUM,
                   layout.length(),

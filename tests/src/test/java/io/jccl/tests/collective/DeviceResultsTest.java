@@ -11,7 +11,7 @@ import io.jccl.DeviceStream;
 import io.jccl.Options;
 import io.jccl.ReduceOp;
 import io.jccl.algorithms.plan.Plans;
-import io.jccl.runtime.call.Verb;
+import io.jccl.runtime.call.CallKind;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import io.jccl.tests.job.ProcessJob;
@@ -59,7 +59,7 @@ class DeviceResultsTest {
   void threadsMayShareAGpu(String mode) {
     var random = new Random(3);
     List<Trial> trials =
-        Trial.VERBS.stream().map(verb -> Trial.random(verb, 3, Trial.DEFAULTS, random)).toList();
+        Trial.KINDS.stream().map(kind -> Trial.random(kind, 3, Trial.DEFAULTS, random)).toList();
     try (ThreadJob job =
         ThreadJob.of(
             "aab",
@@ -98,16 +98,16 @@ class DeviceResultsTest {
       for (BuiltInType type : BuiltInType.values()) {
         for (BuiltInOp op : BuiltInOp.values()) {
           if (op.supports(type)) {
-            trials.add(Trial.random(Verb.ALL_REDUCE, type, op, size, Trial.DEFAULTS, random));
+            trials.add(Trial.random(CallKind.ALL_REDUCE, type, op, size, Trial.DEFAULTS, random));
           }
         }
       }
-      for (Verb verb : Trial.VERBS) {
+      for (CallKind kind : Trial.KINDS) {
         trials.add(
-            Trial.random(verb, BuiltInType.INT64, BuiltInOp.SUM, size, Trial.DEFAULTS, random)
+            Trial.random(kind, BuiltInType.INT64, BuiltInOp.SUM, size, Trial.DEFAULTS, random)
                 .withCount(40_007));
-        for (String name : Plans.namesServing(verb.collective())) {
-          trials.add(Trial.random(verb, size, Options.builder().algorithm(name).build(), random));
+        for (String name : Plans.namesServing(kind.collective())) {
+          trials.add(Trial.random(kind, size, Options.builder().algorithm(name).build(), random));
         }
       }
       trials.addAll(ResultsContract.strictTrials(size, Options.builder(), random));

@@ -11,7 +11,7 @@ import io.jccl.DeviceStream;
 import io.jccl.Options;
 import io.jccl.ReduceOp;
 import io.jccl.algorithms.plan.Plans;
-import io.jccl.runtime.call.Verb;
+import io.jccl.runtime.call.CallKind;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import io.jccl.tests.cli.Command;
@@ -79,7 +79,7 @@ class KernelResultsTest {
     List<Trial> trials = new ArrayList<>();
     for (String algorithm : List.of("mesh", "ring")) {
       Options options = Options.builder().algorithm(algorithm).build();
-      trials.add(Trial.random(Verb.ALL_REDUCE, type, op, 2, options, random).withCount(150_016));
+      trials.add(Trial.random(CallKind.ALL_REDUCE, type, op, 2, options, random).withCount(150_016));
     }
     try (ThreadJob job = connect("aa", 1)) {
       job.run(comm -> perform(trials, comm));
@@ -185,21 +185,21 @@ class KernelResultsTest {
   private static List<Trial> everyAlgorithm(int size) {
     var random = new Random(size);
     List<Trial> trials = new ArrayList<>();
-    for (Verb verb : Trial.VERBS) {
-      for (String name : Plans.namesServing(verb.collective())) {
-        trials.add(Trial.random(verb, size, Options.builder().algorithm(name).build(), random));
+    for (CallKind kind : Trial.KINDS) {
+      for (String name : Plans.namesServing(kind.collective())) {
+        trials.add(Trial.random(kind, size, Options.builder().algorithm(name).build(), random));
       }
     }
     return trials;
   }
 
-  private static List<Trial> everyVerb(int size) {
+  private static List<Trial> everyKind(int size) {
     var random = new Random(size);
     List<Trial> trials = new ArrayList<>();
-    for (Verb verb : Trial.VERBS) {
-      trials.add(Trial.random(verb, size, Trial.DEFAULTS, random));
+    for (CallKind kind : Trial.KINDS) {
+      trials.add(Trial.random(kind, size, Trial.DEFAULTS, random));
       trials.add(
-          Trial.random(verb, BuiltInType.INT64, BuiltInOp.SUM, size, Trial.DEFAULTS, random)
+          Trial.random(kind, BuiltInType.INT64, BuiltInOp.SUM, size, Trial.DEFAULTS, random)
               .withCount(10_007));
     }
     return trials;
@@ -257,7 +257,7 @@ class KernelResultsTest {
     static void main(String[] args) {
       try (Communicator comm = Communicator.connect()) {
         perform(
-            args[0].equals("every") ? everyAlgorithm(comm.size()) : everyVerb(comm.size()), comm);
+            args[0].equals("every") ? everyAlgorithm(comm.size()) : everyKind(comm.size()), comm);
       }
       IO.println("right");
     }
@@ -270,7 +270,7 @@ class KernelResultsTest {
       Options options = Options.builder().algorithm("double-ring").build();
       Trial trial =
           Trial.random(
-              Verb.ALL_REDUCE, BuiltInType.INT32, BuiltInOp.SUM, ranks, options, new Random(1));
+              CallKind.ALL_REDUCE, BuiltInType.INT32, BuiltInOp.SUM, ranks, options, new Random(1));
       try (ThreadJob job = connect("a".repeat(ranks), 16)) {
         job.run(
             comm -> {

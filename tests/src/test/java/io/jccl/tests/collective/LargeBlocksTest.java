@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jccl.Buffer;
 import io.jccl.Options;
 import io.jccl.algorithms.plan.Plans;
-import io.jccl.runtime.call.Verb;
+import io.jccl.runtime.call.CallKind;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import io.jccl.tests.job.ThreadJob;
@@ -24,14 +24,14 @@ class LargeBlocksTest {
     int size = layout.length();
     var random = new Random(size);
     List<Trial> trials = new ArrayList<>();
-    for (Verb verb : List.of(Verb.ALL_REDUCE, Verb.REDUCE_SCATTER, Verb.ALL_GATHER, Verb.SCAN)) {
-      for (String name : Plans.namesServing(verb.collective())) {
+    for (CallKind kind : List.of(CallKind.ALL_REDUCE, CallKind.REDUCE_SCATTER, CallKind.ALL_GATHER, CallKind.SCAN)) {
+      for (String name : Plans.namesServing(kind.collective())) {
         BuiltInType type = random.nextInt(6) == 0 ? BuiltInType.BFLOAT16 : BuiltInType.INT64;
-        BuiltInOp op = verb == Verb.SCAN || random.nextBoolean() ? BuiltInOp.SUM : BuiltInOp.AVG;
+        BuiltInOp op = kind == CallKind.SCAN || random.nextBoolean() ? BuiltInOp.SUM : BuiltInOp.AVG;
         Options options = Options.builder().algorithm(name).build();
-        int blocks = verb == Verb.ALL_REDUCE ? size : 1;
+        int blocks = kind == CallKind.ALL_REDUCE ? size : 1;
         trials.add(
-            Trial.random(verb, type, op, size, options, random)
+            Trial.random(kind, type, op, size, options, random)
                 .withCount(blocks * random.nextInt(140_000, 290_000) / type.byteSize()));
       }
     }

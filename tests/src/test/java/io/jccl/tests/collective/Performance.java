@@ -8,7 +8,7 @@ import io.jccl.Communicator;
 import io.jccl.DeviceGraph;
 import io.jccl.DeviceStream;
 import io.jccl.Request;
-import io.jccl.runtime.call.Verb;
+import io.jccl.runtime.call.CallKind;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.util.Random;
@@ -38,12 +38,12 @@ final class Performance {
     this.comm = comm;
     this.stream = stream;
     this.trial = trial;
-    this.collective = trial.verb().collective();
+    this.collective = trial.kind().collective();
     this.rank = comm.rank();
     this.random = new Random(trial.seed() + rank);
     boolean inPlace =
         collective == Collective.BROADCAST
-            || (trial.inPlace() && trial.verb() != Verb.ALL_TO_ALL_V);
+            || (trial.inPlace() && trial.kind() != CallKind.ALL_TO_ALL_V);
     if (gathers()) {
       out = slab(true, from -> trial.length(from, rank));
       in = inPlace ? out : slab(false, _ -> trial.length(rank, rank));
@@ -90,7 +90,7 @@ final class Performance {
 
   private Slab slab(boolean hasAllBlocks, IntUnaryOperator lengths) {
     boolean scattered =
-        hasAllBlocks && trial.verb().counts() != Verb.Counts.EQUAL && random.nextBoolean();
+        hasAllBlocks && trial.kind().counts() != CallKind.Counts.EQUAL && random.nextBoolean();
     return new Slab(
         comm, stream, trial.type(), hasAllBlocks ? comm.size() : 1, lengths, scattered, random);
   }
@@ -153,7 +153,7 @@ final class Performance {
     Buffer to = scatters() ? out.block(outBlock) : out.buffer();
     int root = trial.root();
     boolean ignored = rank != root && random.nextBoolean();
-    switch (trial.verb()) {
+    switch (trial.kind()) {
       case BARRIER -> calls.barrier();
       case ALL_REDUCE -> calls.allReduce(from, to, trial.op());
       case REDUCE -> calls.reduce(from, ignored ? null : to, trial.op(), root);

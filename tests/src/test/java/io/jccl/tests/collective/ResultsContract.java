@@ -2,7 +2,7 @@ package io.jccl.tests.collective;
 
 import io.jccl.Determinism;
 import io.jccl.Options;
-import io.jccl.runtime.call.Verb;
+import io.jccl.runtime.call.CallKind;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import io.jccl.tests.job.ThreadJob;
@@ -25,7 +25,7 @@ abstract class ResultsContract {
     for (BuiltInType type : BuiltInType.values()) {
       for (BuiltInOp op : BuiltInOp.values()) {
         for (int i = 0; i < 2 && op.supports(type); i++) {
-          trials.add(Trial.random(Verb.ALL_REDUCE, type, op, size, Trial.DEFAULTS, random));
+          trials.add(Trial.random(CallKind.ALL_REDUCE, type, op, size, Trial.DEFAULTS, random));
         }
       }
     }
@@ -38,7 +38,7 @@ abstract class ResultsContract {
     var random = new Random(100 + size);
     List<Trial> trials = new ArrayList<>();
     for (int i = 0; i < 10; i++) {
-      Trial.VERBS.forEach(verb -> trials.add(Trial.random(verb, size, Trial.DEFAULTS, random)));
+      Trial.KINDS.forEach(kind -> trials.add(Trial.random(kind, size, Trial.DEFAULTS, random)));
     }
     perform(size, trials);
   }
@@ -48,7 +48,7 @@ abstract class ResultsContract {
     var random = new Random(7);
     perform(
         3,
-        Trial.VERBS.stream()
+        Trial.KINDS.stream()
             .map(v -> Trial.random(v, BuiltInType.INT64, BuiltInOp.SUM, 3, Trial.DEFAULTS, random))
             .map(trial -> trial.withCount(300_007))
             .toList());
@@ -63,12 +63,12 @@ abstract class ResultsContract {
   static List<Trial> strictTrials(int size, Options.Builder options, Random random) {
     Options strict = options.determinism(Determinism.STRICT).scale(0.3).build();
     List<Trial> trials = new ArrayList<>();
-    for (Verb verb : Trial.VERBS) {
+    for (CallKind kind : Trial.KINDS) {
       for (BuiltInType type : BuiltInType.values()) {
         BuiltInOp op = random.nextBoolean() ? BuiltInOp.AVG : BuiltInOp.SUM;
-        if (verb.reduces() && type.isFloatingPoint()) {
-          op = Trial.suits(verb, type, op) ? op : BuiltInOp.SUM;
-          trials.add(Trial.random(verb, type, op, size, strict, random).inexact());
+        if (kind.reduces() && type.isFloatingPoint()) {
+          op = Trial.suits(kind, type, op) ? op : BuiltInOp.SUM;
+          trials.add(Trial.random(kind, type, op, size, strict, random).inexact());
         }
       }
     }

@@ -1,7 +1,7 @@
 package io.jccl.tests.collective;
 
 import io.jccl.Options;
-import io.jccl.runtime.call.Verb;
+import io.jccl.runtime.call.CallKind;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import java.util.Arrays;
@@ -15,7 +15,7 @@ import java.util.Random;
  * @param exact whether floats are so simple that the order of a fold does not show
  */
 record Trial(
-    Verb verb,
+    CallKind kind,
     BuiltInType type,
     BuiltInOp op,
     int count,
@@ -26,8 +26,8 @@ record Trial(
     boolean exact,
     long seed) {
 
-  static final List<Verb> VERBS =
-      Arrays.stream(Verb.values()).filter(v -> v.compareTo(Verb.SPLIT) < 0).toList();
+  static final List<CallKind> KINDS =
+      Arrays.stream(CallKind.values()).filter(v -> v.compareTo(CallKind.SPLIT) < 0).toList();
 
   static final Options DEFAULTS = Options.builder().build();
 
@@ -35,14 +35,14 @@ record Trial(
   private static final double[] FACTORS = {-1.5, -1, -0.5, 0.5, 1, 1, 1.5, 2};
 
   /** Returns a trial of a verb in which all else is left to chance. */
-  static Trial random(Verb verb, int size, Options options, Random random) {
+  static Trial random(CallKind kind, int size, Options options, Random random) {
     BuiltInType type = pick(random, BuiltInType.values());
     BuiltInOp op = pick(random, BuiltInOp.values());
-    return random(verb, type, suits(verb, type, op) ? op : BuiltInOp.SUM, size, options, random);
+    return random(kind, type, suits(kind, type, op) ? op : BuiltInOp.SUM, size, options, random);
   }
 
   static Trial random(
-      Verb verb, BuiltInType type, BuiltInOp op, int size, Options options, Random random) {
+      CallKind kind, BuiltInType type, BuiltInOp op, int size, Options options, Random random) {
     int count =
         switch (random.nextInt(16)) {
           case 0 -> 0;
@@ -53,7 +53,7 @@ record Trial(
           default -> random.nextInt(1 << random.nextInt(12));
         };
     return new Trial(
-        verb,
+        kind,
         type,
         op,
         count,
@@ -65,33 +65,33 @@ record Trial(
         random.nextLong());
   }
 
-  static boolean suits(Verb verb, BuiltInType type, BuiltInOp op) {
+  static boolean suits(CallKind kind, BuiltInType type, BuiltInOp op) {
     return op.supports(type)
-        && (op != BuiltInOp.AVG || (verb != Verb.SCAN && verb != Verb.EXCLUSIVE_SCAN));
+        && (op != BuiltInOp.AVG || (kind != CallKind.SCAN && kind != CallKind.EXCLUSIVE_SCAN));
   }
 
   Trial withCount(int newCount) {
-    return new Trial(verb, type, op, newCount, root, inPlace, asynchronous, options, exact, seed);
+    return new Trial(kind, type, op, newCount, root, inPlace, asynchronous, options, exact, seed);
   }
 
   /** Returns this trial with floats that make every rounding show. */
   Trial inexact() {
-    return new Trial(verb, type, op, count, root, inPlace, asynchronous, options, false, seed);
+    return new Trial(kind, type, op, count, root, inPlace, asynchronous, options, false, seed);
   }
 
   /** Returns the length of a block; {@code to} counts only in an allToAllV. */
   int length(int block, int to) {
-    if (verb.counts() == Verb.Counts.EQUAL) {
+    if (kind.counts() == CallKind.Counts.EQUAL) {
       return count;
     }
-    long chance = hash(block, verb == Verb.ALL_TO_ALL_V ? to : -1, -1) >>> 1;
+    long chance = hash(block, kind == CallKind.ALL_TO_ALL_V ? to : -1, -1) >>> 1;
     return chance % 4 == 0 ? 0 : (int) (chance / 4 % (count + 1));
   }
 
   /** Returns an element of the block that a rank has for another; block 0 if it has just one. */
   long input(int rank, int block, long index) {
     long chance = hash(rank, block, index);
-    if (!type.isFloatingPoint() || !verb.reduces()) {
+    if (!type.isFloatingPoint() || !kind.reduces()) {
       return Numbers.truncated(type, chance);
     }
     if (!exact) {

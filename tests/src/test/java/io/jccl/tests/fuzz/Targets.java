@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.code_intelligence.jazzer.api.BugDetectors;
 import io.jccl.runtime.control.NoticeTarget;
-import io.jccl.runtime.message.FrameTarget;
-import io.jccl.runtime.tcp.SocketTarget;
+import io.jccl.runtime.p2p.FrameTarget;
+import io.jccl.runtime.transport.tcp.SocketTarget;
 import io.jccl.selector.Overrides;
 import io.jccl.selector.ProfileReader;
 import io.jccl.topology.Hardware;

@@ -1,6 +1,6 @@
 package io.jccl.tests.transport;
 
-import io.jccl.runtime.shm.ShmTransport;
+import io.jccl.runtime.transport.shm.ShmTransport;
 import io.jccl.spi.Transport;
 import java.io.IOException;
 import java.util.ArrayList;

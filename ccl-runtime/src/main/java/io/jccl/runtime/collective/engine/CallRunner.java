@@ -1,0 +1,164 @@
+package io.jccl.runtime.collective.engine;
+
+import io.jccl.runtime.call.Call;
+import io.jccl.runtime.call.DeviceOperation;
+import io.jccl.runtime.control.Journal;
+import io.jccl.runtime.control.Mismatches;
+import io.jccl.runtime.control.Supervisor;
+import io.jccl.runtime.collective.host.ForeignFrameException;
+import io.jccl.runtime.collective.host.HostExecutor;
+import io.jccl.runtime.transport.Links;
+import io.jccl.runtime.transport.IdleStrategy;
+import io.jccl.runtime.observe.Observer;
+import io.jccl.runtime.collective.plan.CallPlan;
+import io.jccl.runtime.transport.shm.SharedBuffers;
+import io.jccl.spi.LinkBrokenException;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** Runs calls, and turns whatever goes wrong in one into a failure of the communicator. */
+public final class CallRunner {
+  private final Journal journal;
+  private final Supervisor supervisor;
+  private final Observer observer;
+  private final IdleStrategy idleStrategy;
+  private final HostExecutor executor;
+  private long running;
+
+  /** Unwinds a call whose failure the supervisor knows. */
+  private static final class Abandoned extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    Abandoned() {
+      super(null, null, false, false);
+    }
+  }
+
+  public CallRunner(
+      Journal journal,
+      Supervisor supervisor,
+      Links links,
+      SharedBuffers buffers,
+      IdleStrategy.Pace pace,
+      Observer observer) {
+    this.observer = observer;
+    this.journal = journal;
+    this.supervisor = supervisor;
+    this.idleStrategy = new IdleStrategy(pace, links.traffic(), this::guard);
+    this.executor = new HostExecutor(links, buffers, idleStrategy);
+  }
+
+  /** Returns the waiter for every executor. It ends the wait of a call that cannot succeed. */
+  public IdleStrategy idleStrategy() {
+    return idleStrategy;
+  }
+
+  /**
+   * Returns whether the call succeeded. If not, the supervisor has the reason.
+   *
+   * @param operation null for a call on the host
+   */
+  boolean run(
+      Call call,
+      CallPlan plan,
+      @Nullable DeviceOperation operation,
+      long sequence,
+      long fingerprint) {
+    return observer.isOn()
+        ? observer.observe(
+            call, plan, sequence, () -> execute(call, plan, operation, sequence, fingerprint))
+        : execute(call, plan, operation, sequence, fingerprint);
+  }
+
+  private boolean execute(
+      Call call,
+      CallPlan plan,
+      @Nullable DeviceOperation operation,
+      long sequence,
+      long fingerprint) {
+    if (!supervisor.allows(sequence)) {
+      cancel(operation);
+      return false;
+    }
+    running = sequence;
+    journal.start(plan.timeoutNanos());
+    try {
+      if (operation == null) {
+        executor.run(call, plan, fingerprint);
+      } else {
+        operation.run(fingerprint);
+      }
+    } catch (Throwable e) { // An operator in Kotlin or Scala can throw a checked one.
+      executor.abandon();
+      try {
+        report(e, call, fingerprint);
+      } catch (OutOfMemoryError full) {
+        supervisor.noteCrash(Thread.currentThread(), full);
+      }
+      awaitVerdict();
+      cancel(operation);
+      return false;
+    }
+    journal.finish(sequence);
+    return true;
+  }
+
+  /** Lets a refused call's turn pass. */
+  void skip(long sequence) {
+    journal.finish(sequence);
+  }
+
+  void tidy() {
+    executor.tidy();
+  }
+
+  void close() {
+    executor.close();
+  }
+
+  /** Only once the failure is known, since whoever a stream then lets pass will ask for it. */
+  private static void cancel(@Nullable DeviceOperation operation) {
+    if (operation != null) {
+      operation.cancel();
+    }
+  }
+
+  private void guard() {
+    if (Thread.currentThread().isInterrupted()) {
+      giveUpForInterrupt();
+    }
+    if (!supervisor.allows(running)) {
+      throw new Abandoned();
+    }
+  }
+
+  private void giveUpForInterrupt() {
+    supervisor.giveUp("it was interrupted in call #" + running + ".", null);
+  }
+
+  private void report(Throwable trouble, Call call, long fingerprint) {
+    switch (trouble) {
+      case Abandoned _ -> {}
+      case ForeignFrameException frame ->
+          Mismatches.report(
+              supervisor,
+              running,
+              call.rank(),
+              frame.peer(),
+              frame.expected() - fingerprint,
+              frame.found() - fingerprint);
+      // An interrupt closes the channel with which a lent buffer is being mapped.
+      case LinkBrokenException _ when Thread.currentThread().isInterrupted() ->
+          giveUpForInterrupt();
+      case LinkBrokenException broken -> supervisor.suspect(supervisor.symptomOf(broken), running);
+      default -> supervisor.giveUp("call #" + running + " threw " + trouble, trouble);
+    }
+  }
+
+  /** A symptom is only suspected for a moment, in which its cause may become known. */
+  private void awaitVerdict() {
+    while (supervisor.allows(running)) {
+      LockSupport.parkNanos(1_000_000);
+    }
+  }
+}

@@ -1,0 +1,218 @@
+package io.jccl.runtime.collective.engine;
+
+import io.jccl.Buffer;
+import io.jccl.ReduceOp;
+import io.jccl.Request;
+import io.jccl.runtime.call.Call;
+import io.jccl.runtime.call.CallKind;
+import io.jccl.runtime.collective.plan.CallPlan;
+import io.jccl.runtime.collective.plan.CallPlanTable;
+import io.jccl.runtime.setup.Exchange;
+import io.jccl.runtime.setup.Wiring;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one way into the engine, for all verbs of one view. Arguments that a verb does not have are
+ * null or 0. A V form with one buffer of blocks has its arrays in the first pair.
+ */
+public final class Issuer {
+  private final Views.Key key;
+  private final Engine engine;
+  private final CallPlanTable plans;
+  private final DeviceIssuer devices;
+  private final @Nullable LastCallCache[] lastCalls = new LastCallCache[CallKind.values().length];
+
+  Issuer(Views.Key key, Engine engine, CallPlanTable plans, DeviceIssuer devices) {
+    this.key = key;
+    this.engine = engine;
+    this.plans = plans;
+    this.devices = devices;
+  }
+
+  /** Makes an allGather that the library needs for itself, under a verb that says what for. */
+  public void allGather(CallKind kind, Buffer in, Buffer out) {
+    run(kind, in, out, null, 0, null, null, null, null);
+  }
+
+  /** Returns a way for the ranks to set something up together, through such calls. */
+  public Exchange exchange(CallKind kind, Wiring wiring) {
+    int rank = wiring.settings().rank();
+    int size = wiring.settings().size();
+    return new Exchange(
+        rank, wiring.meeting().star().names().get(rank), own -> allGather(kind, own, size));
+  }
+
+  /** Gives a call of the library's that has a bad argument its turn, and returns what to throw. */
+  public IllegalArgumentException refuse(CallKind kind, String reason) {
+    Call call = lastCall(kind).call();
+    engine.beginBlocking();
+    try {
+      return engine.refuse(call, kind, new IllegalArgumentException(reason));
+    } finally {
+      engine.endBlocking();
+    }
+  }
+
+  Views.Key key() {
+    return key;
+  }
+
+  /** Returns the routes of device calls if the view has a stream, and else of host calls. */
+  CallPlanTable plans() {
+    return key.stream() == null ? plans : devices.plans();
+  }
+
+  /** Makes a blocking call. */
+  void run(
+      CallKind kind,
+      @Nullable Buffer in,
+      @Nullable Buffer out,
+      @Nullable ReduceOp op,
+      int root,
+      long @Nullable [] counts,
+      long @Nullable [] offsets,
+      long @Nullable [] receiveCounts,
+      long @Nullable [] receiveOffsets) {
+    if (devices.takes(in, out)) {
+      var _ =
+          onDevice(kind, in, out, op, root, counts, offsets, receiveCounts, receiveOffsets, true);
+      return;
+    }
+    LastCallCache last = lastCall(kind);
+    Call call = last.call();
+    engine.beginBlocking();
+    try {
+      CallPlan plan = last.follow(in, out, op, root);
+      if (plan == null) {
+        plan =
+            accept(call, kind, in, out, op, root, counts, offsets, receiveCounts, receiveOffsets);
+        last.set(plan, in, out, op);
+      }
+      engine.run(call, plan);
+    } finally {
+      call.end();
+      engine.endBlocking();
+    }
+  }
+
+  /** Starts an asynchronous call. */
+  Request start(
+      CallKind kind,
+      @Nullable Buffer in,
+      @Nullable Buffer out,
+      @Nullable ReduceOp op,
+      int root,
+      long @Nullable [] counts,
+      long @Nullable [] offsets,
+      long @Nullable [] receiveCounts,
+      long @Nullable [] receiveOffsets) {
+    if (devices.takes(in, out)) {
+      return onDevice(
+          kind, in, out, op, root, counts, offsets, receiveCounts, receiveOffsets, false);
+    }
+    Call call = engine.beginAsync();
+    try {
+      return engine.submit(
+          call,
+          accept(call, kind, in, out, op, root, counts, offsets, receiveCounts, receiveOffsets));
+    } finally {
+      engine.endAsync();
+    }
+  }
+
+  /** Threads that race to make one do no harm, since only one of them gets its turn at a time. */
+  private LastCallCache lastCall(CallKind kind) {
+    LastCallCache known = lastCalls[kind.ordinal()];
+    if (known == null) {
+      known = new LastCallCache(engine.newBlockingCall());
+      lastCalls[kind.ordinal()] = known;
+    }
+    return known;
+  }
+
+  private List<byte[]> allGather(CallKind kind, byte[] own, int size) {
+    int[] lengths = new int[size];
+    allGather(kind, Buffer.of(new int[] {own.length}), Buffer.of(lengths));
+    int width = Arrays.stream(lengths).max().orElseThrow();
+    byte[] all = new byte[width * size];
+    allGather(kind, Buffer.of(Arrays.copyOf(own, width)), Buffer.of(all));
+    return IntStream.range(0, size)
+        .mapToObj(rank -> Arrays.copyOfRange(all, rank * width, rank * width + lengths[rank]))
+        .toList();
+  }
+
+  private Request onDevice(
+      CallKind kind,
+      @Nullable Buffer in,
+      @Nullable Buffer out,
+      @Nullable ReduceOp op,
+      int root,
+      long @Nullable [] counts,
+      long @Nullable [] offsets,
+      long @Nullable [] receiveCounts,
+      long @Nullable [] receiveOffsets,
+      boolean blocking) {
+    Buffer input = DeviceIssuer.extentOf(in);
+    Buffer output = DeviceIssuer.extentOf(out);
+    return devices.issue(
+        kind,
+        in,
+        out,
+        call ->
+            fill(
+                call,
+                kind,
+                input,
+                output,
+                op,
+                root,
+                counts,
+                offsets,
+                receiveCounts,
+                receiveOffsets),
+        blocking);
+  }
+
+  private CallPlan accept(
+      Call call,
+      CallKind kind,
+      @Nullable Buffer in,
+      @Nullable Buffer out,
+      @Nullable ReduceOp op,
+      int root,
+      long @Nullable [] counts,
+      long @Nullable [] offsets,
+      long @Nullable [] receiveCounts,
+      long @Nullable [] receiveOffsets) {
+    try {
+      fill(call, kind, in, out, op, root, counts, offsets, receiveCounts, receiveOffsets);
+      return plans.find(call);
+    } catch (IllegalArgumentException e) {
+      throw engine.refuse(call, kind, e);
+    }
+  }
+
+  private static void fill(
+      Call call,
+      CallKind kind,
+      @Nullable Buffer in,
+      @Nullable Buffer out,
+      @Nullable ReduceOp op,
+      int root,
+      long @Nullable [] counts,
+      long @Nullable [] offsets,
+      long @Nullable [] receiveCounts,
+      long @Nullable [] receiveOffsets) {
+    call.begin(kind, in, out, op, root);
+    if (kind.counts() == CallKind.Counts.EQUAL) {
+      call.withEqualBlocks();
+    } else if (kind == CallKind.ALL_TO_ALL_V) {
+      call.withBlocks(counts, offsets, receiveCounts, receiveOffsets);
+    } else {
+      call.withBlocks(counts, offsets);
+    }
+  }
+}

@@ -1,0 +1,73 @@
+package io.jccl.runtime.collective.host;
+
+import java.util.Arrays;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Writes blocks from sources, local and remote: a receive, a copy or a reduction. */
+final class ReduceTask extends Task {
+  private final Source[] sources;
+  private final RemoteSource[] remotes;
+  private final @Nullable Cursor own;
+
+  ReduceTask(Workspace work, Cursor target, Source[] sources) {
+    super(work, target);
+    this.sources = sources;
+    this.remotes = Arrays.stream(sources).filter(RemoteSource.class::isInstance).toArray(RemoteSource[]::new);
+    this.own =
+        (Cursor) Arrays.stream(sources).filter(Cursor.class::isInstance).findAny().orElse(null);
+  }
+
+  @Override
+  void begin() {
+    super.begin();
+    if (own != null) {
+      own.rewind();
+    }
+  }
+
+  @Override
+  Step step() {
+    if (left == 0 && !owesFrame) {
+      return Step.DONE;
+    }
+    long elements = left;
+    for (RemoteSource remote : remotes) {
+      if (!remote.open(fingerprint, left)) {
+        awaited = remote.peer();
+        return Step.BLOCKED;
+      }
+      elements = Math.min(elements, remote.available());
+    }
+    for (long todo = elements; todo > 0; ) {
+      long piece = Math.min(todo, cursor.contiguous());
+      work.arithmetic().reduce(cursor, sources, piece);
+      cursor.skip(piece);
+      for (Source source : sources) {
+        source.skip(piece);
+      }
+      todo -= piece;
+    }
+    for (RemoteSource remote : remotes) {
+      remote.releaseIfUsedUp();
+    }
+    owesFrame = false;
+    left -= elements;
+    return left == 0 ? Step.DONE : Step.MOVED;
+  }
+
+  @Override
+  void doWhole(IntConsumer idle) {
+    for (RemoteSource remote : remotes) {
+      while (!remote.open(work.fingerprint(), left)) {
+        remote.await(idle);
+      }
+    }
+    if (left > 0) {
+      work.arithmetic().reduce(cursor, sources, left);
+    }
+    for (RemoteSource remote : remotes) {
+      remote.release();
+    }
+  }
+}

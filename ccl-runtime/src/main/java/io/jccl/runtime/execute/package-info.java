@@ -1,5 +1,0 @@
-/** Runs schedules on host memory. */
-@NullMarked
-package io.jccl.runtime.execute;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,27 @@
+package io.jccl.runtime.p2p;
+
+import io.jccl.Messages;
+import io.jccl.Status;
+
+/** What a receive is matched with. */
+record Envelope(int source, int tag, long typeCode, long bytes) implements Status {
+  static final Envelope OF_NOBODY = new Envelope(Messages.NOBODY, Messages.ANY_TAG, 0, 0);
+
+  /** Takes the source's last {@link FrameKind#TYPE} too. */
+  static Envelope of(int source, long header, long mixedType, long bytes) {
+    int detail = FrameKind.detailOf(header);
+    long type = TypeCode.isMixed(detail) ? mixedType : detail;
+    return new Envelope(source, FrameKind.labelOf(header), type, bytes);
+  }
+
+  @Override
+  public long count() {
+    return bytes / TypeCode.elementBytes(typeCode);
+  }
+
+  @Override
+  public String toString() {
+    return "%s x %s from rank %s with tag %s"
+        .formatted(count(), TypeCode.describe(typeCode), source, tag);
+  }
+}

@@ -1,0 +1,99 @@
+package io.jccl.runtime.p2p;
+
+import io.jccl.Messages;
+import io.jccl.runtime.control.Timeout;
+import io.jccl.spi.Attended;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A send or a receive. Its state is guarded by the post's lock. */
+abstract sealed class MessageRequest implements Attended, Wait permits Send, Receive {
+  final Payload payload;
+  final int peer;
+  final int tag;
+
+  /** The bytes that have gone or come. */
+  long moved;
+
+  private final P2pEngine p2p;
+  private final Timeout timeout;
+  private boolean ended;
+  private @Nullable Supplier<RuntimeException> failure;
+
+  MessageRequest(P2pEngine p2p, Payload payload, int peer, int tag, Timeout timeout) {
+    this.p2p = p2p;
+    this.payload = payload;
+    this.peer = peer;
+    this.tag = tag;
+    this.timeout = timeout;
+    this.ended = peer == Messages.NOBODY;
+  }
+
+  /** Takes its place among the post's work, once its cargo is ready. */
+  abstract void begin(P2pState state);
+
+  /** Returns whether this thread can do {@link #begin} now. */
+  boolean canBegin() {
+    return payload.isAccessible() && payload.isReady();
+  }
+
+  final void succeed() {
+    ended = true;
+  }
+
+  /** The exception is made by the thread that throws it, for the sake of its stack trace. */
+  final void fail(Supplier<RuntimeException> exception) {
+    ended = true;
+    failure = exception;
+  }
+
+  final void failAsOrphan() {
+    fail(() -> p2p.departure(this));
+  }
+
+  final boolean hasEnded() {
+    return ended;
+  }
+
+  @Override
+  public final boolean isOver(P2pState state) {
+    return ended;
+  }
+
+  @Override
+  public final int peer() {
+    return peer;
+  }
+
+  @Override
+  public final void await() {
+    p2p.await(this, timeout);
+    conclude();
+  }
+
+  /** Follows a wait for it. */
+  final void conclude() {
+    if (failure != null) {
+      throw failure.get();
+    }
+  }
+
+  @Override
+  public final boolean isDone() {
+    return p2p.test(this);
+  }
+
+  @Override
+  public final Runnable attend() {
+    return p2p.attend(this, timeout);
+  }
+
+  /** Returns, for instance, "receive from any rank with tag 7". */
+  static String describe(String kind, int peer, int tag) {
+    return "%s %s with %s"
+        .formatted(
+            kind,
+            peer == Messages.ANY_SOURCE ? "any rank" : "rank " + peer,
+            tag == Messages.ANY_TAG ? "any tag" : "tag " + tag);
+  }
+}

@@ -1,0 +1,54 @@
+package io.jccl.runtime.p2p;
+
+import io.jccl.Messages;
+import org.jspecify.annotations.Nullable;
+
+/** A look for a message. */
+final class Probe implements Wait {
+  private final int source;
+  private final int tag;
+  private @Nullable Envelope found;
+  private boolean hopeless;
+
+  Probe(int source, int tag) {
+    this.source = source;
+    this.tag = tag;
+  }
+
+  @Override
+  public boolean isOver(P2pState state) {
+    // Another thread may have received what was found, and this must not then wait for more.
+    if (found != null) {
+      return true;
+    }
+    state.collectOwnMessages(source);
+    Mailbox.Arrival arrival = state.mailbox().find(source, tag);
+    found = arrival == null ? null : arrival.envelope();
+    for (int i = 0; found == null && i < state.endpoints().size(); i++) {
+      Endpoint sender = state.endpoints().get(i);
+      if (source == sender.peer() || source == Messages.ANY_SOURCE) {
+        sender.askForMoreOffers();
+      }
+    }
+    hopeless = found == null && state.hasLeft(source);
+    return found != null || hopeless;
+  }
+
+  @Override
+  public int peer() {
+    return source;
+  }
+
+  /** Returns null if there is none yet, and throws if there never will be. */
+  @Nullable Envelope result(P2pEngine p2p) {
+    if (hopeless) {
+      throw p2p.departure(this);
+    }
+    return found;
+  }
+
+  @Override
+  public String toString() {
+    return MessageRequest.describe("probe of", source, tag);
+  }
+}

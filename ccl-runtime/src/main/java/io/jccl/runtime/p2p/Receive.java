@@ -1,0 +1,55 @@
+package io.jccl.runtime.p2p;
+
+import io.jccl.MismatchException;
+import io.jccl.ReceiveRequest;
+import io.jccl.Status;
+import io.jccl.runtime.control.Timeout;
+
+/** A buffer that waits for a message, or for data from a window. */
+final class Receive extends MessageRequest implements ReceiveRequest {
+  /** Of the message that it has taken. */
+  Envelope envelope = Envelope.OF_NOBODY;
+
+  Receive(P2pEngine p2p, Payload payload, int peer, int tag, Timeout timeout) {
+    super(p2p, payload, peer, tag, timeout);
+  }
+
+  @Override
+  void begin(P2pState state) {
+    state.collectOwnMessages(peer);
+    state.mailbox().post(this);
+  }
+
+  @Override
+  public Status status() {
+    await();
+    return envelope;
+  }
+
+  /** Takes a message that matches or, if it does not fit the buffer, fails. */
+  boolean takes(Envelope message) {
+    long wanted = TypeCode.of(payload.buffer().packing());
+    boolean sameType =
+        message.bytes() == 0 || TypeCode.matches(message.typeCode(), message.bytes(), wanted);
+    if (sameType && message.bytes() <= payload.bytes()) {
+      // Its status counts the buffer's elements.
+      envelope = new Envelope(message.source(), message.tag(), wanted, message.bytes());
+      return true;
+    }
+    fail(
+        () ->
+            new MismatchException(
+                "%s: the message is %s, and %s the buffer of %s. It has not been received."
+                    .formatted(
+                        this,
+                        message,
+                        sameType ? "too long for" : "of another type than",
+                        payload.buffer())));
+    return false;
+  }
+
+  @Override
+  public String toString() {
+    return describe("receive from", peer, tag);
+  }
+}

@@ -1,8 +1,0 @@
-package io.jccl.runtime.route;
-
-/**
- * Everything about a call that follows from its verb, type, operator and options.
- *
- * @param shape for the call's {@link io.jccl.runtime.call.Signature}
- */
-public record Route(long shape, long timeoutNanos, Precision precision, Menu menu) {}

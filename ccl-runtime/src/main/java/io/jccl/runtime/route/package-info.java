@@ -1,5 +1,0 @@
-/** From a call to its plan and schedule, cached so that a repeated call looks nothing up. */
-@NullMarked
-package io.jccl.runtime.route;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The transport inside a node, and buffers that a node's ranks share. */
-@NullMarked
-package io.jccl.runtime.shm;
-
-import org.jspecify.annotations.NullMarked;

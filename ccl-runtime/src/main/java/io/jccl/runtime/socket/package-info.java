@@ -1,5 +1,0 @@
-/** Sockets that only those who know the secret can use. */
-@NullMarked
-package io.jccl.runtime.socket;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,104 @@
+package io.jccl.runtime.transport;
+
+import io.jccl.topology.Topology;
+import java.util.concurrent.locks.LockSupport;
+
+/** How a rank passes the time between polls: it spins, then yields, then sleeps. */
+public final class IdleStrategy {
+  /** In place of the peer that is waited for. */
+  public static final int NOBODY = -1;
+
+  private static final long YIELD_NANOS = 2_000_000;
+  private static final long SHORT_SLEEP_NANOS = 1_000_000;
+  private static final long LONGEST_SLEEP_NANOS = 5_000_000;
+
+  private final Pace pace;
+  private final TrafficCounters traffic;
+  private final Runnable guard;
+  private final PreemptionDetector preemption;
+  private long polls;
+  private long since;
+  private long lastRest;
+
+  /** How a wait is best spent. */
+  public enum Pace {
+    /** Ranks outnumber cores, so spinning keeps a peer from running. */
+    CROWDED(0, PreemptionDetector.MORE_THAN_A_JIT, 1),
+    /** A poll may be a system call, and the kernel moves data while the rank sleeps. */
+    NETWORK(100, 1, PreemptionDetector.SLICE_NANOS),
+    MEMORY(1000, PreemptionDetector.MORE_THAN_A_JIT, 1);
+
+    private final int spins;
+    private final int lossesToSleep;
+    private final long leastSleepNanos;
+
+    Pace(int spins, int lossesToSleep, long leastSleepNanos) {
+      this.spins = spins;
+      this.lossesToSleep = lossesToSleep;
+      this.leastSleepNanos = leastSleepNanos;
+    }
+
+    public static Pace of(Topology topology, Links links) {
+      return topology.ranksPerCore() > 1 ? CROWDED : links.network() == null ? MEMORY : NETWORK;
+    }
+  }
+
+  /**
+   * Makes a waiter.
+   *
+   * @param guard ends a wait that has become pointless, by throwing
+   */
+  public IdleStrategy(Pace pace, TrafficCounters traffic, Runnable guard) {
+    this.traffic = traffic;
+    this.pace = pace;
+    this.guard = guard;
+    this.preemption = new PreemptionDetector(pace.lossesToSleep);
+  }
+
+  /** Returns a waiter of the same pace for another thread, whose waits nothing ends. */
+  public IdleStrategy forAnotherThread() {
+    return new IdleStrategy(pace, traffic, () -> {});
+  }
+
+  /** Notes that the wait is over. */
+  public void reset() {
+    polls = 0;
+  }
+
+  /** Waits a little, for a peer or for {@link #NOBODY}. */
+  public void idle(int peer) {
+    if (polls++ < pace.spins) {
+      Thread.onSpinWait();
+    } else {
+      rest(peer);
+    }
+  }
+
+  /**
+   * Beside a thread that computes, such as a backward pass, a sleeper gets the core back sooner
+   * than a thread that yields, and takes less from it.
+   */
+  @SuppressWarnings("ThreadPriorityCheck") // A peer may need this very core.
+  private void rest(int peer) {
+    guard.run();
+    long now = System.nanoTime();
+    boolean first = polls == pace.spins + 1;
+    if (first) {
+      since = now;
+    } else if (peer >= 0) {
+      traffic.addWait(peer, now - lastRest);
+    }
+    lastRest = now;
+    boolean isPreempted = preemption.isOn(now);
+    if (isPreempted || now - since >= YIELD_NANOS) {
+      // Nobody wakes a sleeper, so a sleep is a small part of the wait so far.
+      long waited = now - since;
+      long sleep = Math.max(Math.min(waited / 32, SHORT_SLEEP_NANOS), waited / 512);
+      long least = isPreempted ? pace.leastSleepNanos : 0;
+      LockSupport.parkNanos(Math.clamp(sleep, least, LONGEST_SLEEP_NANOS));
+      return;
+    }
+    Thread.yield();
+    preemption.noteYield(first, now, System.nanoTime());
+  }
+}

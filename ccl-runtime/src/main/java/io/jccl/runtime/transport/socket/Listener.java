@@ -1,0 +1,81 @@
+package io.jccl.runtime.transport.socket;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.function.Consumer;
+
+/** A port that lets in those who know the secret. It never blocks, and has no thread. */
+public final class Listener implements AutoCloseable {
+  private static final int BACKLOG = 4096;
+
+  /** Beyond this, the oldest unproven socket is dropped. A real rank dials again. */
+  private static final int MOST_UNPROVEN = 256;
+
+  private final ServerSocketChannel server;
+  private final InetSocketAddress address;
+  private final Deque<Handshake> unproven = new ArrayDeque<>();
+
+  private Listener(ServerSocketChannel server) throws IOException {
+    this.server = server;
+    this.address = (InetSocketAddress) server.getLocalAddress();
+  }
+
+  /** Listens at an address; port 0 is any free one. */
+  public static Listener bind(InetSocketAddress address) throws IOException {
+    ServerSocketChannel server =
+        address.getAddress().isAnyLocalAddress()
+            ? ServerSocketChannel.open()
+            : ServerSocketChannel.open(Sockets.familyOf(address.getAddress()));
+    try {
+      server.setOption(StandardSocketOptions.SO_REUSEADDR, true);
+      server.bind(address, BACKLOG).configureBlocking(false);
+      return new Listener(server);
+    } catch (IOException e) {
+      Sockets.closeQuietly(server);
+      throw e;
+    }
+  }
+
+  public InetSocketAddress address() {
+    return address;
+  }
+
+  /** Advances all handshakes as the given rank, and hands over those that succeed. */
+  public void poll(String secret, int rank, Consumer<Handshake> proven) throws IOException {
+    for (int taken = 0; taken < MOST_UNPROVEN / 4; taken++) {
+      SocketChannel socket = server.accept();
+      if (socket == null) {
+        break;
+      }
+      unproven.add(new Handshake(socket, secret, rank, false));
+      socket.configureBlocking(false);
+      if (unproven.size() > MOST_UNPROVEN) {
+        Sockets.closeQuietly(unproven.remove().socket());
+      }
+    }
+    for (int left = unproven.size(); left > 0; left--) {
+      Handshake handshake = unproven.remove();
+      try {
+        if (handshake.advance()) {
+          proven.accept(handshake);
+        } else {
+          unproven.add(handshake);
+        }
+      } catch (IOException _) {
+        Sockets.closeQuietly(handshake.socket());
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    Sockets.closeQuietly(server);
+    unproven.forEach(handshake -> Sockets.closeQuietly(handshake.socket()));
+    unproven.clear();
+  }
+}

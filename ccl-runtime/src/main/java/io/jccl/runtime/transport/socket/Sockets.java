@@ -1,0 +1,59 @@
+package io.jccl.runtime.transport.socket;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ProtocolFamily;
+import java.net.StandardProtocolFamily;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+
+/** Small things that all users of sockets need. */
+public final class Sockets {
+  static final int NONCE_BYTES = 16;
+
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  private Sockets() {}
+
+  /** Returns text that nobody can guess. */
+  public static String newSecret() {
+    return HexFormat.of().formatHex(nonce());
+  }
+
+  /** Returns an address as text that means the same on another host. */
+  public static String format(InetSocketAddress address) {
+    return address.getAddress().getHostAddress().replaceFirst("%.*", "") + " " + address.getPort();
+  }
+
+  /** Reads what {@link #format} wrote, with no name look-up. */
+  public static InetSocketAddress parse(String text) {
+    int gap = text.indexOf(' ');
+    return new InetSocketAddress(
+        InetAddress.ofLiteral(text.substring(0, Math.max(0, gap))),
+        Integer.parseInt(text.substring(gap + 1)));
+  }
+
+  /** Closes something of which nothing more is wanted. */
+  public static void closeQuietly(Closeable closeable) {
+    try {
+      closeable.close();
+    } catch (IOException _) {
+      // The descriptor is released all the same.
+    }
+  }
+
+  static byte[] nonce() {
+    byte[] nonce = new byte[NONCE_BYTES];
+    RANDOM.nextBytes(nonce);
+    return nonce;
+  }
+
+  static ProtocolFamily familyOf(InetAddress address) {
+    return address instanceof Inet4Address
+        ? StandardProtocolFamily.INET
+        : StandardProtocolFamily.INET6;
+  }
+}
