@@ -1,11 +1,11 @@
 package io.jccl.bench;
 
 import io.jccl.Collective;
-import io.jccl.selector.CostModel;
-import io.jccl.selector.SelectionKey;
-import io.jccl.selector.Profile;
-import io.jccl.selector.Selector;
 import io.jccl.selector.AlgorithmOverride;
+import io.jccl.selector.CostModel;
+import io.jccl.selector.Profile;
+import io.jccl.selector.SelectionKey;
+import io.jccl.selector.Selector;
 import io.jccl.topology.CpuSet;
 import io.jccl.topology.Level;
 import io.jccl.topology.LinkClass;

@@ -1,7 +1,7 @@
 package io.jccl.cli;
 
-import io.jccl.cli.perf.Names;
 import io.jccl.cli.perf.MeasuredCollective;
+import io.jccl.cli.perf.Names;
 import io.jccl.cli.perf.Place;
 import io.jccl.cli.perf.Sweep;
 import io.jccl.spi.BuiltInOp;

@@ -4,8 +4,8 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import io.jccl.Collective;
 import io.jccl.Communicator;
-import io.jccl.cli.tune.Regret;
 import io.jccl.cli.tune.Comparison;
+import io.jccl.cli.tune.Regret;
 import io.jccl.cli.tune.Tuner;
 import java.io.IOException;
 import java.io.PrintWriter;

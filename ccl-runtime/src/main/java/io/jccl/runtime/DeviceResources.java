@@ -1,12 +1,12 @@
 package io.jccl.runtime;
 
 import io.jccl.runtime.call.CallKind;
-import io.jccl.runtime.control.Journal;
-import io.jccl.runtime.device.Accelerator;
-import io.jccl.runtime.device.GpuChoice;
 import io.jccl.runtime.collective.engine.DeviceCalls;
 import io.jccl.runtime.collective.engine.Issuer;
 import io.jccl.runtime.collective.plan.ScheduleCache;
+import io.jccl.runtime.control.Journal;
+import io.jccl.runtime.device.Accelerator;
+import io.jccl.runtime.device.GpuChoice;
 import io.jccl.runtime.settings.Settings;
 import io.jccl.runtime.setup.DeviceSetup;
 import io.jccl.runtime.setup.Exchange;
@@ -56,7 +56,8 @@ final class DeviceResources implements DeviceCalls {
       var model =
           new CostModel(ready.topology(), settings.profile(), settings.bufferBytes(), ready.mode());
       journal.follow(ready.executor().launches());
-      known = new Means(accelerator().ordinal(), ready.executor(), new ScheduleCache(model, settings));
+      known =
+          new Means(accelerator().ordinal(), ready.executor(), new ScheduleCache(model, settings));
       means = known;
     }
     return known;

@@ -1,25 +1,25 @@
 package io.jccl.runtime;
 
 import io.jccl.runtime.call.CallKind;
-import io.jccl.runtime.control.Journal;
-import io.jccl.runtime.control.Supervisor;
-import io.jccl.runtime.device.Accelerator;
 import io.jccl.runtime.collective.engine.CallRunner;
 import io.jccl.runtime.collective.engine.Engine;
 import io.jccl.runtime.collective.engine.Issuer;
 import io.jccl.runtime.collective.engine.Views;
-import io.jccl.runtime.transport.IdleStrategy;
-import io.jccl.runtime.p2p.PayloadFactory;
-import io.jccl.runtime.p2p.P2pEngine;
+import io.jccl.runtime.collective.plan.ScheduleCache;
+import io.jccl.runtime.control.Journal;
+import io.jccl.runtime.control.Supervisor;
+import io.jccl.runtime.device.Accelerator;
 import io.jccl.runtime.observe.Observer;
 import io.jccl.runtime.observe.Timeline;
+import io.jccl.runtime.p2p.P2pEngine;
+import io.jccl.runtime.p2p.PayloadFactory;
 import io.jccl.runtime.recovery.Doorway;
 import io.jccl.runtime.recovery.Pulse;
-import io.jccl.runtime.collective.plan.ScheduleCache;
+import io.jccl.runtime.rma.Windows;
 import io.jccl.runtime.settings.Settings;
 import io.jccl.runtime.setup.Wiring;
+import io.jccl.runtime.transport.IdleStrategy;
 import io.jccl.runtime.transport.shm.SharedBuffers;
-import io.jccl.runtime.rma.Windows;
 import io.jccl.selector.CostModel;
 
 /** All that one rank has for one communicator. */
@@ -51,11 +51,13 @@ record Parts(
     var observer = new Observer(name, timeline);
     var runner = new CallRunner(journal, supervisor, wiring.links(), buffers, pace, observer);
     var engine = new Engine(settings.rank(), settings.size(), journal, supervisor, runner);
-    var p2p = new P2pEngine(new P2pEngine.Parts(settings, supervisor, wiring.directory(), buffers, pace));
+    var p2p =
+        new P2pEngine(new P2pEngine.Parts(settings, supervisor, wiring.directory(), buffers, pace));
     var model = new CostModel(wiring.topology(), settings.profile(), settings.bufferBytes());
     var catalog = new ScheduleCache(model, settings);
     var host =
-        new Accelerator.Host(wiring.links(), runner.idleStrategy(), settings.bufferBytes(), supervisor);
+        new Accelerator.Host(
+            wiring.links(), runner.idleStrategy(), settings.bufferBytes(), supervisor);
     var gpus = new DeviceResources(wiring, lineage.family().gpuChoice(), journal, host);
     var payloads = new PayloadFactory(gpus::accelerator);
     var views = new Views(engine, catalog, settings, gpus, p2p, payloads);

@@ -94,7 +94,9 @@ final class OverrideParser {
       }
       given[level] = true;
     } while (skip(';') && peek() != '/');
-    return names.equals(AlgorithmOverride.NONE.names()) ? AlgorithmOverride.NONE : new AlgorithmOverride(List.copyOf(names), false);
+    return names.equals(AlgorithmOverride.NONE.names())
+        ? AlgorithmOverride.NONE
+        : new AlgorithmOverride(List.copyOf(names), false);
   }
 
   /** Drops surrounding spaces and quotes, and trailing separators. */

@@ -9,7 +9,11 @@ import io.jccl.Collective;
  * @param privateCounts whether this is a V form whose counts only each pair of ranks knows
  */
 public record SelectionKey(
-    Collective collective, Widths widths, AlgorithmOverride override, boolean strict, boolean privateCounts) {
+    Collective collective,
+    Widths widths,
+    AlgorithmOverride override,
+    boolean strict,
+    boolean privateCounts) {
 
   /** Returns the demand of a plain call on float32. */
   public static SelectionKey of(Collective collective, AlgorithmOverride override) {

@@ -82,13 +82,18 @@ class CostModelTest {
   void linksOfTheirOwnHaveNoContention() {
     CostModel model = Clusters.GPU_MESH.model(1, 4);
     assertThat(model.level(0).get(Parameter.CONTENTION)).isZero();
-    assertThat(new Selector(model, SelectionKey.of(ALL_REDUCE, AlgorithmOverride.NONE)).choose(4L << 30).label())
+    assertThat(
+            new Selector(model, SelectionKey.of(ALL_REDUCE, AlgorithmOverride.NONE))
+                .choose(4L << 30)
+                .label())
         .isEqualTo("mesh");
   }
 
   @Test
   void onAnNvSwitchSmallCallsTakeOneShotAndLargeOnesMesh() {
-    var selector = new Selector(Clusters.NVSWITCH.model(1, 8), SelectionKey.of(ALL_REDUCE, AlgorithmOverride.NONE));
+    var selector =
+        new Selector(
+            Clusters.NVSWITCH.model(1, 8), SelectionKey.of(ALL_REDUCE, AlgorithmOverride.NONE));
     assertThat(selector.choose(8 << 10).label()).isEqualTo("mesh (one shot)");
     assertThat(selector.choose(1 << 20).label()).isEqualTo("mesh");
     assertThat(selector.choose(256 << 20).label()).isEqualTo("mesh");

@@ -44,7 +44,9 @@ class FitTest {
   }
 
   private static String largeChoice(CostModel model) {
-    return new Selector(model, SelectionKey.of(Collective.ALL_REDUCE, AlgorithmOverride.NONE)).choose(8 << 20).label();
+    return new Selector(model, SelectionKey.of(Collective.ALL_REDUCE, AlgorithmOverride.NONE))
+        .choose(8 << 20)
+        .label();
   }
 
   private static CostModel modelOf(String lines) {

@@ -130,7 +130,9 @@ class SelectorTest {
   @ParameterizedTest
   @EnumSource
   void strictLeavesOnlyTheFoldInRankOrder(Collective collective) {
-    var strict = new Selector(cluster, new SelectionKey(collective, FLOATS, AlgorithmOverride.NONE, true, false));
+    var strict =
+        new Selector(
+            cluster, new SelectionKey(collective, FLOATS, AlgorithmOverride.NONE, true, false));
     if (Blocks.reduces(collective)) {
       assertThat(strict.candidates()).isNotEmpty().allMatch(Plan::foldsInRankOrder);
     } else {
@@ -140,7 +142,8 @@ class SelectorTest {
 
   @Test
   void strictOverrulesAForcedRing() {
-    var key = new SelectionKey(ALL_REDUCE, FLOATS, AlgorithmOverride.everywhere("ring"), true, false);
+    var key =
+        new SelectionKey(ALL_REDUCE, FLOATS, AlgorithmOverride.everywhere("ring"), true, false);
     var strict = new Selector(cluster, key);
     assertThat(strict.choose(1 << 24).foldsInRankOrder()).isTrue();
     assertThat(strict.fallbacks()).singleElement().asString().contains("ring", "rank order");
@@ -148,7 +151,8 @@ class SelectorTest {
 
   @Test
   void privateCountsRuleOutRelays() {
-    var key = new SelectionKey(ALL_TO_ALL, FLOATS, AlgorithmOverride.everywhere("bruck"), false, true);
+    var key =
+        new SelectionKey(ALL_TO_ALL, FLOATS, AlgorithmOverride.everywhere("bruck"), false, true);
     var selector = new Selector(cluster, key);
     assertThat(selector.candidates())
         .extracting(Plan::label)
@@ -192,7 +196,8 @@ class SelectorTest {
   }
 
   private static Selector selector(CostModel model, Collective collective, String value) {
-    AlgorithmOverride override = Overrides.parseOption(value, "test").overrideFor(collective).orElse(AlgorithmOverride.NONE);
+    AlgorithmOverride override =
+        Overrides.parseOption(value, "test").overrideFor(collective).orElse(AlgorithmOverride.NONE);
     return new Selector(model, SelectionKey.of(collective, override));
   }
 }

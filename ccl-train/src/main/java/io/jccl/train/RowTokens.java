@@ -21,7 +21,8 @@ final class RowTokens {
   private RowTokens() {}
 
   /** Collectively tells each rank what it has to know. */
-  static RowTokens exchange(Communicator comm, Placement placement, RowCounts rowCounts, Slots slots) {
+  static RowTokens exchange(
+      Communicator comm, Placement placement, RowCounts rowCounts, Slots slots) {
     int rank = comm.rank();
     var rowTokens = new RowTokens();
     for (int other = 0; other < comm.size(); other++) {

@@ -2,12 +2,12 @@ package io.jccl.cli.explain;
 
 import io.jccl.Collective;
 import io.jccl.cli.perf.Names;
+import io.jccl.selector.AlgorithmOverride;
 import io.jccl.selector.CostModel;
-import io.jccl.selector.SelectionKey;
 import io.jccl.selector.Profile;
+import io.jccl.selector.SelectionKey;
 import io.jccl.selector.Selector;
 import io.jccl.selector.Widths;
-import io.jccl.selector.AlgorithmOverride;
 import io.jccl.spi.BuiltInType;
 import io.jccl.topology.Hardware;
 import java.io.IOException;

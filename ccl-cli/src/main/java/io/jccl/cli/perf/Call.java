@@ -10,13 +10,19 @@ import io.jccl.spi.BuiltInType;
  *
  * @param count the elements in a block, or in the whole buffer if the operation has no blocks
  */
-record Call(MeasuredCollective operation, BuiltInType type, BuiltInOp op, int root, int ranks, long count) {
+record Call(
+    MeasuredCollective operation, BuiltInType type, BuiltInOp op, int root, int ranks, long count) {
   /** nccl-tests rounds blocks down to a multiple of this, and our rows line up with its rows. */
   private static final int BLOCK_BYTES = 16;
 
   /** Returns the largest call whose buffers each fit in so many bytes. */
   static Call ofSize(
-      MeasuredCollective operation, BuiltInType type, BuiltInOp op, int root, int ranks, long size) {
+      MeasuredCollective operation,
+      BuiltInType type,
+      BuiltInOp op,
+      int root,
+      int ranks,
+      long size) {
     long bytes = operation.hasBlocks() ? size / ranks / BLOCK_BYTES * BLOCK_BYTES : size;
     return new Call(operation, type, op, root, ranks, bytes / type.byteSize());
   }

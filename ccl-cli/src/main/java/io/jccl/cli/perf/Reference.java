@@ -27,7 +27,8 @@ record Reference(Call call, int rank, int round) {
 
   long countWrong(Buffer out) {
     MeasuredCollective operation = call.operation();
-    if (rank != call.root() && (operation == MeasuredCollective.REDUCE || operation == MeasuredCollective.GATHER)) {
+    if (rank != call.root()
+        && (operation == MeasuredCollective.REDUCE || operation == MeasuredCollective.GATHER)) {
       return 0;
     }
     long wrong = 0;

@@ -1,7 +1,7 @@
 package io.jccl.cuda.execute;
 
-import io.jccl.runtime.transport.TrafficCounters;
 import io.jccl.runtime.transport.IdleStrategy;
+import io.jccl.runtime.transport.TrafficCounters;
 import java.util.List;
 
 /** Does the host's side of batches, one after another, on the thread that drives the engine. */
@@ -20,7 +20,11 @@ final class BatchProxy {
   private int packed;
   private int arrived;
 
-  BatchProxy(SlotTransport transport, ProgressCounters counters, IdleStrategy idleStrategy, TrafficCounters traffic) {
+  BatchProxy(
+      SlotTransport transport,
+      ProgressCounters counters,
+      IdleStrategy idleStrategy,
+      TrafficCounters traffic) {
     this.traffic = traffic;
     this.transport = transport;
     this.counters = counters;

@@ -5,10 +5,10 @@ import io.jccl.algorithms.schedule.Schedule;
 import io.jccl.algorithms.schedule.Stage;
 import io.jccl.runtime.call.Call;
 import io.jccl.runtime.call.CallKind;
-import io.jccl.runtime.collective.plan.Choice;
-import io.jccl.runtime.collective.plan.Precision;
-import io.jccl.runtime.collective.plan.LruCache;
 import io.jccl.runtime.collective.plan.CallPlan;
+import io.jccl.runtime.collective.plan.Choice;
+import io.jccl.runtime.collective.plan.LruCache;
+import io.jccl.runtime.collective.plan.Precision;
 import java.util.List;
 import java.util.function.IntConsumer;
 
@@ -47,8 +47,7 @@ final class Tables {
       return build(key, call, plan.precision());
     }
     return tables.get(
-        new TableKey(key, plan.precision(), call.count()),
-        _ -> build(key, call, plan.precision()));
+        new TableKey(key, plan.precision(), call.count()), _ -> build(key, call, plan.precision()));
   }
 
   private OperationTable build(ScheduleKey key, Call call, Precision precision) {

@@ -57,7 +57,11 @@ public final class Call {
    * Takes the arguments that all forms have; {@code op} and {@code root} count where they apply.
    */
   public void begin(
-      CallKind kind, @Nullable Buffer input, @Nullable Buffer output, @Nullable ReduceOp op, int root) {
+      CallKind kind,
+      @Nullable Buffer input,
+      @Nullable Buffer output,
+      @Nullable ReduceOp op,
+      int root) {
     if (root < 0 || root >= size) {
       throw refusal("the root is %s, but ranks go from 0 to %s", root, size - 1);
     }

@@ -3,9 +3,9 @@ package io.jccl.runtime.device;
 import io.jccl.Device;
 import io.jccl.DeviceStream;
 import io.jccl.runtime.control.Supervisor;
-import io.jccl.runtime.transport.Links;
-import io.jccl.runtime.transport.IdleStrategy;
 import io.jccl.runtime.local.LocalKernels;
+import io.jccl.runtime.transport.IdleStrategy;
+import io.jccl.runtime.transport.Links;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -3,8 +3,8 @@ package io.jccl.runtime.device;
 import io.jccl.DeviceStream;
 import io.jccl.runtime.call.Call;
 import io.jccl.runtime.call.DeviceOperation;
-import io.jccl.runtime.control.LaunchLog;
 import io.jccl.runtime.collective.plan.CallPlan;
+import io.jccl.runtime.control.LaunchLog;
 import org.jspecify.annotations.Nullable;
 
 /** Runs calls on device memory. Once it is made, it allocates, frees and loads nothing there. */
@@ -19,7 +19,8 @@ public interface DeviceExecutor {
    * @throws IllegalArgumentException if the stream is not on this GPU, is closed, or is being
    *     captured and this call cannot be
    */
-  DeviceOperation prepare(Call call, CallPlan plan, @Nullable DeviceStream stream, boolean blocking);
+  DeviceOperation prepare(
+      Call call, CallPlan plan, @Nullable DeviceStream stream, boolean blocking);
 
   default LaunchLog launches() {
     return LaunchLog.EMPTY;

@@ -64,7 +64,8 @@ public final class JitWarmup {
 
   /** It is small, and serves every sum whose own loop is not ready. */
   private static void warmFallback() {
-    var sum = new ElementOperation(ElementOperation.Kind.COMBINE, BuiltInType.FLOAT32, BuiltInOp.SUM);
+    var sum =
+        new ElementOperation(ElementOperation.Kind.COMBINE, BuiltInType.FLOAT32, BuiltInOp.SUM);
     var fallback = new ScalarFallback(sum, ScalarArithmetic.of(sum));
     MemorySegment array = MemorySegment.ofArray(new float[UNDERSTUDY_COUNT]);
     for (int i = 0; i < UNDERSTUDY_CALLS; i++) {

@@ -29,7 +29,9 @@ final class Kernel implements Combiner {
         bulkLoop == ScalarLoop.class
             ? null
             : new WarmupGate(
-                new KernelSpecializer(bulkLoop, operation), operation, ScalarArithmetic.of(operation));
+                new KernelSpecializer(bulkLoop, operation),
+                operation,
+                ScalarArithmetic.of(operation));
     this.onWords = WordKernels.functionOf(operation);
     this.leastBulk = leastBulk;
     this.inBytes = operation.inBytes();

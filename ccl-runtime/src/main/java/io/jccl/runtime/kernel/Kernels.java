@@ -30,7 +30,8 @@ public final class Kernels {
   public static Combiner combiner(BuiltInType type, BuiltInOp op) {
     require(!type.isNarrowFloat(), "%s must be widened to FLOAT32 before it is combined.", type);
     require(op.supports(type), op + " is for integers and cannot combine %s.", type);
-    return kernel(new ElementOperation(Kind.COMBINE, type, op == BuiltInOp.AVG ? BuiltInOp.SUM : op));
+    return kernel(
+        new ElementOperation(Kind.COMBINE, type, op == BuiltInOp.AVG ? BuiltInOp.SUM : op));
   }
 
   /** Returns the exact conversion from a narrow float to FLOAT32. */

@@ -3,9 +3,9 @@ package io.jccl.runtime.kernel;
 import java.lang.foreign.MemorySegment;
 
 /**
- * An inner loop. Each subclass is a template that runs only as one of its {@link KernelSpecializer}, and so
- * has no lambdas or nested classes. Vectors never cross a call to a method of ours: they would be
- * boxed whenever the JIT chose not to inline it.
+ * An inner loop. Each subclass is a template that runs only as one of its {@link
+ * KernelSpecializer}, and so has no lambdas or nested classes. Vectors never cross a call to a
+ * method of ours: they would be boxed whenever the JIT chose not to inline it.
  */
 abstract class Loop {
   /**

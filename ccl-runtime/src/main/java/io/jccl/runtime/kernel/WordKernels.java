@@ -8,13 +8,15 @@ import java.util.function.LongBinaryOperator;
 
 /**
  * Kernels for a few numbers, such as a loss or some counts. They take a long at a time, and are
- * done sooner than one of the {@link KernelSpecializer} is entered. Their loops test as unsigned for the
- * reason that {@link ScalarLoop} gives.
+ * done sooner than one of the {@link KernelSpecializer} is entered. Their loops test as unsigned
+ * for the reason that {@link ScalarLoop} gives.
  */
 final class WordKernels {
   private static final int MOST_BYTES = 4 * Long.BYTES;
 
-  /** A cast to it spares native memory the virtual calls that {@link KernelSpecializer} tells of. */
+  /**
+   * A cast to it spares native memory the virtual calls that {@link KernelSpecializer} tells of.
+   */
   private static final Class<? extends MemorySegment> NATIVE = SegmentClasses.numbered(0);
 
   private WordKernels() {}

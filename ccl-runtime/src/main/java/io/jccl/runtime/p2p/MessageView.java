@@ -19,7 +19,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The message calls of one view. It checks their arguments, and hands them to the post. */
 public record MessageView(
-    P2pEngine p2p, PayloadFactory payloads, int size, Timeout timeout, @Nullable DeviceStream stream) {
+    P2pEngine p2p,
+    PayloadFactory payloads,
+    int size,
+    Timeout timeout,
+    @Nullable DeviceStream stream) {
   public void send(Buffer data, int destination, int tag, boolean synchronous) {
     HostBuffer memory = checkSend(data, destination, tag);
     if (synchronous
@@ -110,7 +114,9 @@ public record MessageView(
 
   /** With nobody, nothing moves, and so nothing has to wait for the stream. */
   private Payload load(Buffer buffer, int peer) {
-    return peer == Messages.NOBODY ? new Payload.OnHost(Call.NOTHING) : payloads.load(buffer, stream);
+    return peer == Messages.NOBODY
+        ? new Payload.OnHost(Call.NOTHING)
+        : payloads.load(buffer, stream);
   }
 
   private static boolean isPlain(Buffer buffer, int peer, int tag) {

@@ -1,12 +1,12 @@
 package io.jccl.runtime.p2p;
 
 import io.jccl.JcclException;
-import io.jccl.runtime.control.Timeout;
 import io.jccl.runtime.control.Supervisor;
+import io.jccl.runtime.control.Timeout;
 import io.jccl.runtime.control.Waits;
-import io.jccl.runtime.transport.TrafficCounters;
-import io.jccl.runtime.transport.IdleStrategy;
 import io.jccl.runtime.settings.Settings;
+import io.jccl.runtime.transport.IdleStrategy;
+import io.jccl.runtime.transport.TrafficCounters;
 import io.jccl.runtime.transport.shm.SharedBuffers;
 import io.jccl.spi.HostBuffer;
 import io.jccl.spi.LinkBrokenException;
@@ -94,8 +94,7 @@ public final class P2pEngine implements Supervisor.Listener {
       return null;
     }
     try {
-      Endpoint other =
-          isRunning() && state.mailbox().isEmpty() ? state.shortcutTo(peer) : null;
+      Endpoint other = isRunning() && state.mailbox().isEmpty() ? state.shortcutTo(peer) : null;
       int spins = parts.pace == IdleStrategy.Pace.CROWDED ? 0 : SHORTCUT_SPINS;
       return other == null ? null : other.receiveAtOnce(into, tag, spins);
     } catch (LinkBrokenException e) {
@@ -240,7 +239,9 @@ public final class P2pEngine implements Supervisor.Listener {
 
   private Step step(@Nullable MessageRequest unissued, Wait wait) {
     if (!isRunning()) {
-      return wait instanceof MessageRequest operation && operation.hasEnded() ? Step.OVER : Step.NOTHING;
+      return wait instanceof MessageRequest operation && operation.hasEnded()
+          ? Step.OVER
+          : Step.NOTHING;
     }
     attended = true;
     try {

@@ -18,8 +18,9 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The state of a {@link P2pEngine}, for the one thread that holds its lock. Two ranks get acquainted by
- * knocks, which go through their supervisors, so a rank polls only peers that it deals with.
+ * The state of a {@link P2pEngine}, for the one thread that holds its lock. Two ranks get
+ * acquainted by knocks, which go through their supervisors, so a rank polls only peers that it
+ * deals with.
  */
 final class P2pState {
   private static final int SHORTCUTS_IN_A_ROW = 256;

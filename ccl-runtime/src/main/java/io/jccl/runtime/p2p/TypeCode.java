@@ -6,7 +6,8 @@ import io.jccl.spi.Packing;
 
 /**
  * A {@link Packing} in a word: a hash of its name, or 0 if it is uniform; its lanes less one; and
- * its lane's type. A header has room for all but the hash, which goes ahead as a {@link FrameKind#TYPE}.
+ * its lane's type. A header has room for all but the hash, which goes ahead as a {@link
+ * FrameKind#TYPE}.
  */
 final class TypeCode {
   private static final BuiltInType[] LANES = BuiltInType.values();

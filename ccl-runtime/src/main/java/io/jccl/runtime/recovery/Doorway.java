@@ -60,7 +60,8 @@ public final class Doorway implements AutoCloseable {
       listener.poll(
           secret,
           rank,
-          proven -> visitors.add(new Visitor(proven.peer(), new ControlConnection(proven.socket()))));
+          proven ->
+              visitors.add(new Visitor(proven.peer(), new ControlConnection(proven.socket()))));
     } catch (IOException _) {
       // Descriptors may have run out for a moment. Callers stay in the backlog.
     }

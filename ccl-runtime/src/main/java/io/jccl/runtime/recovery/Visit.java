@@ -1,8 +1,8 @@
 package io.jccl.runtime.recovery;
 
 import io.jccl.runtime.setup.Wiring;
-import io.jccl.runtime.transport.socket.Handshake;
 import io.jccl.runtime.transport.socket.ControlConnection;
+import io.jccl.runtime.transport.socket.Handshake;
 import io.jccl.runtime.transport.socket.Sockets;
 import java.io.IOException;
 import java.util.Optional;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.jccl.JcclException;
 import io.jccl.JcclTimeoutException;
+import io.jccl.runtime.transport.socket.ControlConnection;
 import io.jccl.runtime.transport.socket.Handshake;
 import io.jccl.runtime.transport.socket.Handshake.WrongSecretException;
-import io.jccl.runtime.transport.socket.ControlConnection;
 import io.jccl.runtime.transport.socket.Sockets;
 import java.io.IOException;
 import java.net.ConnectException;

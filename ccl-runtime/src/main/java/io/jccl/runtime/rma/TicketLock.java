@@ -30,7 +30,8 @@ final class TicketLock implements Window.Lock {
   }
 
   /** Returns the lock of a rank's part, once it is held. */
-  static TicketLock acquire(Windows owner, WindowEndpoint endpoint, WindowPart part, int rank, boolean exclusive) {
+  static TicketLock acquire(
+      Windows owner, WindowEndpoint endpoint, WindowPart part, int rank, boolean exclusive) {
     var lock = new TicketLock(owner, endpoint, part, exclusive ? WRITER : READER);
     long ahead = lock.add(MappedPart.LOCK_REQUESTS, lock.share);
     endpoint.poll("a wait for the lock of", rank, () -> lock.isGranted(ahead, rank));

@@ -7,8 +7,8 @@ import io.jccl.DataType;
 import io.jccl.ReduceOp;
 import io.jccl.Window;
 import io.jccl.runtime.call.CallKind;
-import io.jccl.runtime.p2p.WindowEndpoint;
 import io.jccl.runtime.p2p.Payload;
+import io.jccl.runtime.p2p.WindowEndpoint;
 import io.jccl.runtime.p2p.WindowPart;
 import io.jccl.runtime.p2p.WindowPart.Atomic;
 import io.jccl.spi.BuiltInOp;
@@ -32,7 +32,12 @@ final class WindowImpl implements Window {
 
   private volatile boolean closed;
 
-  WindowImpl(Windows owner, WindowEndpoint endpoint, MappedPart own, List<WindowPart> parts, long[] counts) {
+  WindowImpl(
+      Windows owner,
+      WindowEndpoint endpoint,
+      MappedPart own,
+      List<WindowPart> parts,
+      long[] counts) {
     this.owner = owner;
     this.endpoint = endpoint;
     this.type = own.elements().type();

@@ -1,13 +1,13 @@
 package io.jccl.runtime.setup;
 
 import io.jccl.JcclException;
-import io.jccl.runtime.transport.Links;
-import io.jccl.runtime.transport.TrafficCounters;
 import io.jccl.runtime.p2p.Directory;
 import io.jccl.runtime.rendezvous.Deadline;
 import io.jccl.runtime.rendezvous.Meeting;
 import io.jccl.runtime.rendezvous.Rendezvous;
 import io.jccl.runtime.settings.Settings;
+import io.jccl.runtime.transport.Links;
+import io.jccl.runtime.transport.TrafficCounters;
 import io.jccl.runtime.transport.shm.SharedDirectory;
 import io.jccl.runtime.transport.socket.Listener;
 import io.jccl.runtime.transport.socket.Sockets;

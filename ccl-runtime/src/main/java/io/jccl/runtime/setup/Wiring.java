@@ -1,10 +1,10 @@
 package io.jccl.runtime.setup;
 
 import io.jccl.runtime.control.Supervisor;
-import io.jccl.runtime.transport.Links;
 import io.jccl.runtime.p2p.Directory;
 import io.jccl.runtime.rendezvous.Meeting;
 import io.jccl.runtime.settings.Settings;
+import io.jccl.runtime.transport.Links;
 import io.jccl.runtime.transport.socket.Listener;
 import io.jccl.spi.Network;
 import io.jccl.topology.Hardware;

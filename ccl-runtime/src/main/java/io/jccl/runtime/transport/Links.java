@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param node null if the rank is alone on its node
  * @param network null if there is one node
  */
-public record Links(@Nullable ShmTransport node, @Nullable Transport network, TrafficCounters traffic)
+public record Links(
+    @Nullable ShmTransport node, @Nullable Transport network, TrafficCounters traffic)
     implements AutoCloseable {
 
   public Link to(int peer) {

@@ -32,7 +32,8 @@ class ScalarArithmeticTest {
     assertEquals(-1, Samples.firstDifference(out, expected, actual));
   }
 
-  private static long reference(ElementOperation operation, MemorySegment a, MemorySegment b, int i) {
+  private static long reference(
+      ElementOperation operation, MemorySegment a, MemorySegment b, int i) {
     BuiltInType type = operation.type();
     long x = Samples.get(a, Samples.inType(operation), i);
     long y = Samples.get(b, Samples.inType(operation), i);

@@ -46,7 +46,8 @@ class LauncherTest {
           rack[1-2]-n[007-009].site | rack1-n007.site
           """)
   void aSlurmStepMeetsOnItsFirstHost(String targets, String first) {
-    assertThat(place(SRUN + "SLURM_STEP_NODELIST=" + targets).toString()).matches(first + ":2\\d{4}");
+    assertThat(place(SRUN + "SLURM_STEP_NODELIST=" + targets).toString())
+        .matches(first + ":2\\d{4}");
   }
 
   @ParameterizedTest

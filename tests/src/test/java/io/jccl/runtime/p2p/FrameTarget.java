@@ -5,18 +5,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jccl.DataType;
 import io.jccl.Messages;
 import io.jccl.runtime.control.Journal;
-import io.jccl.runtime.control.Timeout;
 import io.jccl.runtime.control.Supervisor;
-import io.jccl.runtime.transport.TrafficCounters;
-import io.jccl.runtime.transport.IdleStrategy;
+import io.jccl.runtime.control.Timeout;
 import io.jccl.runtime.observe.Timeline;
 import io.jccl.runtime.rendezvous.Rendezvous;
+import io.jccl.runtime.rma.Hosts;
 import io.jccl.runtime.settings.Settings;
 import io.jccl.runtime.settings.Sources;
 import io.jccl.runtime.setup.Setup;
 import io.jccl.runtime.setup.Wiring;
+import io.jccl.runtime.transport.IdleStrategy;
+import io.jccl.runtime.transport.TrafficCounters;
 import io.jccl.runtime.transport.shm.SharedBuffers;
-import io.jccl.runtime.rma.Hosts;
 import io.jccl.spi.HostBuffer;
 import io.jccl.spi.Setting;
 import java.lang.foreign.MemorySegment;
@@ -68,6 +68,10 @@ public final class FrameTarget {
     var timeline = new Timeline(Optional.empty(), "fuzz", 0);
     var supervisor = new Supervisor("fuzz", wiring.terms(), new Journal(), timeline);
     return new P2pEngine.Parts(
-        settings, supervisor, wiring.directory(), new SharedBuffers(false), IdleStrategy.Pace.CROWDED);
+        settings,
+        supervisor,
+        wiring.directory(),
+        new SharedBuffers(false),
+        IdleStrategy.Pace.CROWDED);
   }
 }

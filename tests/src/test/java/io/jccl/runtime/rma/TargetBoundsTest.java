@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jccl.DataType;
 import io.jccl.runtime.p2p.BadFrameException;
-import io.jccl.runtime.p2p.WindowTarget;
 import io.jccl.runtime.p2p.FrameKind;
+import io.jccl.runtime.p2p.WindowTarget;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;

@@ -79,7 +79,8 @@ class KernelResultsTest {
     List<Trial> trials = new ArrayList<>();
     for (String algorithm : List.of("mesh", "ring")) {
       Options options = Options.builder().algorithm(algorithm).build();
-      trials.add(Trial.random(CallKind.ALL_REDUCE, type, op, 2, options, random).withCount(150_016));
+      trials.add(
+          Trial.random(CallKind.ALL_REDUCE, type, op, 2, options, random).withCount(150_016));
     }
     try (ThreadJob job = connect("aa", 1)) {
       job.run(comm -> perform(trials, comm));

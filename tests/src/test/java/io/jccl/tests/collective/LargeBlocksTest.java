@@ -24,10 +24,12 @@ class LargeBlocksTest {
     int size = layout.length();
     var random = new Random(size);
     List<Trial> trials = new ArrayList<>();
-    for (CallKind kind : List.of(CallKind.ALL_REDUCE, CallKind.REDUCE_SCATTER, CallKind.ALL_GATHER, CallKind.SCAN)) {
+    for (CallKind kind :
+        List.of(CallKind.ALL_REDUCE, CallKind.REDUCE_SCATTER, CallKind.ALL_GATHER, CallKind.SCAN)) {
       for (String name : Plans.namesServing(kind.collective())) {
         BuiltInType type = random.nextInt(6) == 0 ? BuiltInType.BFLOAT16 : BuiltInType.INT64;
-        BuiltInOp op = kind == CallKind.SCAN || random.nextBoolean() ? BuiltInOp.SUM : BuiltInOp.AVG;
+        BuiltInOp op =
+            kind == CallKind.SCAN || random.nextBoolean() ? BuiltInOp.SUM : BuiltInOp.AVG;
         Options options = Options.builder().algorithm(name).build();
         int blocks = kind == CallKind.ALL_REDUCE ? size : 1;
         trials.add(

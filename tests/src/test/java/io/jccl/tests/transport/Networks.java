@@ -1,11 +1,12 @@
 package io.jccl.tests.transport;
 
-import io.jccl.runtime.setup.NetworkSetup;
+import io.jccl.runtime.transport.tcp.TcpProvider;
 import io.jccl.spi.Network;
 import io.jccl.spi.NetworkProvider;
 import io.jccl.spi.NetworkProvider.Member;
 import java.net.InetAddress;
 import java.util.List;
+import java.util.ServiceLoader;
 import java.util.UUID;
 import java.util.stream.IntStream;
 
@@ -14,7 +15,11 @@ final class Networks {
   private Networks() {}
 
   static NetworkProvider provider(String name) {
-    return NetworkSetup.providers().stream()
+    if (name.equals("tcp")) {
+      return new TcpProvider();
+    }
+    return ServiceLoader.load(NetworkProvider.class).stream()
+        .map(ServiceLoader.Provider::get)
         .filter(provider -> provider.name().equals(name))
         .findFirst()
         .orElseThrow(() -> new AssertionError("No network is named " + name));

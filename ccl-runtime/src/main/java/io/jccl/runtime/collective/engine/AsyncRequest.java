@@ -3,9 +3,9 @@ package io.jccl.runtime.collective.engine;
 import io.jccl.Request;
 import io.jccl.runtime.call.Call;
 import io.jccl.runtime.call.DeviceOperation;
+import io.jccl.runtime.collective.plan.CallPlan;
 import io.jccl.runtime.control.Supervisor;
 import io.jccl.runtime.control.Waits;
-import io.jccl.runtime.collective.plan.CallPlan;
 import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
 

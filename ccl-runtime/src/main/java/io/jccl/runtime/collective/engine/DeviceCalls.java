@@ -1,8 +1,8 @@
 package io.jccl.runtime.collective.engine;
 
+import io.jccl.runtime.collective.plan.ScheduleCache;
 import io.jccl.runtime.device.Accelerator;
 import io.jccl.runtime.device.DeviceExecutor;
-import io.jccl.runtime.collective.plan.ScheduleCache;
 import java.util.Optional;
 import java.util.function.Supplier;
 

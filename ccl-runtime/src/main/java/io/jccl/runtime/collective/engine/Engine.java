@@ -3,12 +3,12 @@ package io.jccl.runtime.collective.engine;
 import io.jccl.JcclException;
 import io.jccl.Request;
 import io.jccl.runtime.call.Call;
+import io.jccl.runtime.call.CallKind;
 import io.jccl.runtime.call.DeviceOperation;
 import io.jccl.runtime.call.Signature;
-import io.jccl.runtime.call.CallKind;
+import io.jccl.runtime.collective.plan.CallPlan;
 import io.jccl.runtime.control.Journal;
 import io.jccl.runtime.control.Supervisor;
-import io.jccl.runtime.collective.plan.CallPlan;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -179,8 +179,7 @@ public final class Engine {
   private Request enqueue(
       Call call, @Nullable CallPlan plan, @Nullable DeviceOperation operation, long sequence) {
     var request =
-        new AsyncRequest(
-            queue, supervisor, call, plan, operation, sequence, journal.fingerprint());
+        new AsyncRequest(queue, supervisor, call, plan, operation, sequence, journal.fingerprint());
     latest = request;
     queue.add(request);
     return request;

@@ -55,7 +55,8 @@ final class LastCallCache {
 
   /** Notes that the call has passed its checks, unless they rest on more than is compared here. */
   @SuppressWarnings("ReferenceEquality")
-  void set(CallPlan found, @Nullable Buffer input, @Nullable Buffer output, @Nullable ReduceOp given) {
+  void set(
+      CallPlan found, @Nullable Buffer input, @Nullable Buffer output, @Nullable ReduceOp given) {
     HostBuffer in = call.in();
     HostBuffer out = call.out();
     oneBuffer = in == out;

@@ -1,9 +1,9 @@
 package io.jccl.runtime.collective.host;
 
 import io.jccl.algorithms.schedule.Form;
+import io.jccl.runtime.collective.plan.Precision;
 import io.jccl.runtime.kernel.Kernels;
 import io.jccl.runtime.kernel.Mapper;
-import io.jccl.runtime.collective.plan.Precision;
 import io.jccl.spi.BuiltInType;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;

@@ -1,10 +1,10 @@
 package io.jccl.runtime.collective.host;
-import io.jccl.runtime.transport.Links;
-import io.jccl.runtime.transport.IdleStrategy;
 
 import io.jccl.runtime.call.Call;
-import io.jccl.runtime.collective.plan.Choice;
 import io.jccl.runtime.collective.plan.CallPlan;
+import io.jccl.runtime.collective.plan.Choice;
+import io.jccl.runtime.transport.IdleStrategy;
+import io.jccl.runtime.transport.Links;
 import io.jccl.runtime.transport.shm.SharedBuffers;
 import io.jccl.spi.LinkBrokenException;
 

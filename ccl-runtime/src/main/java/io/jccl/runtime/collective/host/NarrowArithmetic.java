@@ -3,11 +3,11 @@ package io.jccl.runtime.collective.host;
 import static io.jccl.spi.BuiltInType.FLOAT32;
 
 import io.jccl.algorithms.schedule.Form;
+import io.jccl.runtime.collective.plan.Precision;
 import io.jccl.runtime.kernel.Combiner;
 import io.jccl.runtime.kernel.Kernels;
 import io.jccl.runtime.kernel.Mapper;
 import io.jccl.runtime.kernel.NarrowAdder;
-import io.jccl.runtime.collective.plan.Precision;
 import io.jccl.spi.BuiltInType;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;

@@ -2,11 +2,11 @@ package io.jccl.runtime.collective.host;
 
 import static java.util.Objects.requireNonNull;
 
+import io.jccl.runtime.collective.plan.Precision;
 import io.jccl.runtime.kernel.Combiner;
 import io.jccl.runtime.kernel.Kernels;
 import io.jccl.runtime.kernel.Mapper;
 import io.jccl.runtime.kernel.UserCombiner;
-import io.jccl.runtime.collective.plan.Precision;
 import io.jccl.spi.BuiltInType;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;

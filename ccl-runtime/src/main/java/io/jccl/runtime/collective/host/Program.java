@@ -1,6 +1,4 @@
 package io.jccl.runtime.collective.host;
-import io.jccl.runtime.transport.Links;
-import io.jccl.runtime.transport.IdleStrategy;
 
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
@@ -16,6 +14,8 @@ import io.jccl.runtime.call.CallKind;
 import io.jccl.runtime.collective.host.Task.Step;
 import io.jccl.runtime.collective.plan.Choice;
 import io.jccl.runtime.collective.plan.Precision;
+import io.jccl.runtime.transport.IdleStrategy;
+import io.jccl.runtime.transport.Links;
 import io.jccl.runtime.transport.shm.ShmLink;
 import io.jccl.spi.Link;
 import java.util.ArrayList;
@@ -51,7 +51,8 @@ final class Program implements Choice.Runner {
   private @Nullable Precision boundPrecision;
   private boolean small;
 
-  Program(Schedule schedule, long chunkLimit, Workspace work, Links links, IdleStrategy idleStrategy) {
+  Program(
+      Schedule schedule, long chunkLimit, Workspace work, Links links, IdleStrategy idleStrategy) {
     List<Operation> operations = schedule.operations();
     this.geometry = new Geometry(schedule.blocks());
     this.chunkLimit = chunkLimit;
@@ -209,7 +210,8 @@ final class Program implements Choice.Runner {
     var cursor = new Cursor(operation.places(), geometry, work);
     if (operation.target() instanceof Remote to) {
       long leastZeroCopy = zeroCopy.leastBuffer(operation);
-      return new SendTask(work, cursor, to, linkTo(to.peer()), links.traffic(), !receives, leastZeroCopy);
+      return new SendTask(
+          work, cursor, to, linkTo(to.peer()), links.traffic(), !receives, leastZeroCopy);
     }
     return new ReduceTask(
         work, cursor, operation.sources().stream().map(this::sourceOf).toArray(Source[]::new));

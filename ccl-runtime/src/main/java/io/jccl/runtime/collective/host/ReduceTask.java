@@ -13,7 +13,8 @@ final class ReduceTask extends Task {
   ReduceTask(Workspace work, Cursor target, Source[] sources) {
     super(work, target);
     this.sources = sources;
-    this.remotes = Arrays.stream(sources).filter(RemoteSource.class::isInstance).toArray(RemoteSource[]::new);
+    this.remotes =
+        Arrays.stream(sources).filter(RemoteSource.class::isInstance).toArray(RemoteSource[]::new);
     this.own =
         (Cursor) Arrays.stream(sources).filter(Cursor.class::isInstance).findAny().orElse(null);
   }

@@ -1,8 +1,8 @@
 package io.jccl.runtime.collective.host;
-import io.jccl.runtime.transport.TrafficCounters;
 
 import io.jccl.algorithms.schedule.Form;
 import io.jccl.algorithms.schedule.Operand.Remote;
+import io.jccl.runtime.transport.TrafficCounters;
 import io.jccl.spi.BuiltInType;
 import io.jccl.spi.Link;
 import java.lang.foreign.MemorySegment;

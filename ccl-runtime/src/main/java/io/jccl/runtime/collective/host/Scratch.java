@@ -1,7 +1,7 @@
 package io.jccl.runtime.collective.host;
 
-import io.jccl.runtime.collective.plan.Precision;
 import io.jccl.runtime.collective.plan.LruCache;
+import io.jccl.runtime.collective.plan.Precision;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Function;

@@ -1,6 +1,6 @@
 package io.jccl.runtime.collective.host;
-import io.jccl.runtime.transport.IdleStrategy;
 
+import io.jccl.runtime.transport.IdleStrategy;
 import io.jccl.spi.Link;
 import java.util.function.IntConsumer;
 

@@ -7,13 +7,13 @@ import io.jccl.Explanation;
 import io.jccl.Options;
 import io.jccl.ReduceOp;
 import io.jccl.runtime.call.Call;
-import io.jccl.runtime.call.Signature;
 import io.jccl.runtime.call.CallKind;
+import io.jccl.runtime.call.Signature;
 import io.jccl.runtime.kernel.LocationCombiner;
 import io.jccl.runtime.settings.Settings;
-import io.jccl.selector.SelectionKey;
-import io.jccl.selector.Overrides;
 import io.jccl.selector.AlgorithmOverride;
+import io.jccl.selector.Overrides;
+import io.jccl.selector.SelectionKey;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import io.jccl.spi.LocationOp;
@@ -88,7 +88,8 @@ public final class CallPlanTable {
     long shape = Signature.shape(key.kind, packing, key.op, rest);
     shape |= schedules.isForDevices() ? Signature.ON_DEVICE : 0;
     Duration timeout = options.timeout().orElse(settings.callTimeout());
-    return new CallPlan(shape, Settings.limit(timeout).toNanos(), precision, schedules.menu(selection));
+    return new CallPlan(
+        shape, Settings.limit(timeout).toNanos(), precision, schedules.menu(selection));
   }
 
   private Precision precision(Key key) {

@@ -93,7 +93,9 @@ public final class ShmLink implements Link {
 
   @Override
   public long claim(int bytes) {
-    return bytes <= ShmQueue.INLINE_BYTES ? claimCell(bytes) : claimBeyondCell(bytes, out.ringBytes());
+    return bytes <= ShmQueue.INLINE_BYTES
+        ? claimCell(bytes)
+        : claimBeyondCell(bytes, out.ringBytes());
   }
 
   /** Does {@link #claim}, but keeps to the start of the ring. */
@@ -129,7 +131,8 @@ public final class ShmLink implements Link {
       return out.offsetOf(start);
     }
     claimedBuffer = pingPong.next();
-    claimedLength = ShmQueue.SHUTTLE | (PingPongBuffers.mirror(claimedBuffer) << SHUTTLE_SHIFT) | bytes;
+    claimedLength =
+        ShmQueue.SHUTTLE | (PingPongBuffers.mirror(claimedBuffer) << SHUTTLE_SHIFT) | bytes;
     return pingPong.offset(claimedBuffer);
   }
 

@@ -7,7 +7,12 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @ParameterizedClass
-@ValueSource(longs = {RingWindowTuner.LEAST_MESSAGE, RingWindowTuner.LEAST_STINT, 4 * RingWindowTuner.LEAST_STINT})
+@ValueSource(
+    longs = {
+      RingWindowTuner.LEAST_MESSAGE,
+      RingWindowTuner.LEAST_STINT,
+      4 * RingWindowTuner.LEAST_STINT
+    })
 class RingWindowTunerTest {
   private static final int FRAME = 16 * 1024;
   private static final int QUICK = 2_000;
@@ -25,7 +30,8 @@ class RingWindowTunerTest {
   @Test
   void takesTheFasterWayButForTrials() {
     shortOnesAmong(2, QUICK, SLOW);
-    assertThat(shortOnesAmong(RingWindowTuner.STINTS_A_TRIAL, QUICK, SLOW)).isEqualTo(RingWindowTuner.STINTS_A_TRIAL - 1);
+    assertThat(shortOnesAmong(RingWindowTuner.STINTS_A_TRIAL, QUICK, SLOW))
+        .isEqualTo(RingWindowTuner.STINTS_A_TRIAL - 1);
   }
 
   @Test

@@ -13,7 +13,8 @@ class ShmQueueTest {
   @Test
   void eachFrameOfALapHasALineOfItsOwnBeforeTheRing() {
     var lane = new ShmQueue(Arena.ofAuto().allocate(ShmQueue.bytes(2, 1 << 20), ShmQueue.LINE));
-    assertThat(IntStream.range(0, ShmQueue.CELLS).map(frame -> ShmQueue.inline(frame) / ShmQueue.LINE))
+    assertThat(
+            IntStream.range(0, ShmQueue.CELLS).map(frame -> ShmQueue.inline(frame) / ShmQueue.LINE))
         .doesNotHaveDuplicates()
         .allMatch(line -> line < lane.offsetOf(0) / ShmQueue.LINE);
   }
