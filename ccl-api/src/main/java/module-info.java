@@ -11,9 +11,11 @@ module io.jccl {
       io.jccl.algorithms,
       io.jccl.cli,
       io.jccl.cuda,
+      io.jccl.parallel,
       io.jccl.runtime,
       io.jccl.selector,
       io.jccl.topology,
+      io.jccl.train,
       io.jccl.ucx;
 
   uses io.jccl.spi.Connector;

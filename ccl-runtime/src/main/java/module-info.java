@@ -1,6 +1,9 @@
 import org.jspecify.annotations.NullMarked;
 
-/** Rendezvous, liveness, the engine, host kernels, and the shared-memory and TCP transports. */
+/**
+ * The context, the control protocol, the engine, host kernels, and the shared-memory and TCP
+ * transports.
+ */
 @NullMarked
 @SuppressWarnings("module") // The modules named below are compiled after this one.
 module io.jccl.runtime {

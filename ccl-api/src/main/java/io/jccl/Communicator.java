@@ -4,6 +4,7 @@ import io.jccl.spi.Connector;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.ServiceLoader;
+import java.util.stream.IntStream;
 
 /**
  * One rank's membership of a group of ranks that make collective calls together.
@@ -56,6 +57,31 @@ public interface Communicator extends Collectives, AutoCloseable {
    */
   int nodeOf(int rank);
 
+  /** Returns this rank's place among this communicator's ranks on its node, from 0. */
+  default int localRank() {
+    return (int) IntStream.range(0, rank()).filter(r -> nodeOf(r) == nodeOf(rank())).count();
+  }
+
+  /** Returns the number of this communicator's ranks on this rank's node. */
+  default int localSize() {
+    return (int) IntStream.range(0, size()).filter(r -> nodeOf(r) == nodeOf(rank())).count();
+  }
+
+  /** Returns the name that errors and timelines show: "world" for that of {@link #connect}. */
+  default String name() {
+    return toString();
+  }
+
+  /**
+   * Changes the {@link #name} on this rank. Communicators made from this one later are named after
+   * it.
+   *
+   * @throws IllegalArgumentException if it is blank, or has a control character
+   */
+  default void setName(String name) {
+    throw new UnsupportedOperationException();
+  }
+
   /**
    * Allocates a zeroed buffer that the ranks of this node can read without a copy. Where shared
    * memory is short, the buffer is plain native memory. The call is local, not collective. The
@@ -93,6 +119,18 @@ public interface Communicator extends Collectives, AutoCloseable {
    */
   Optional<Communicator> select(int... ranks);
 
+  /**
+   * Makes a communicator of some ranks, in the order of their list, which the caller closes. Only
+   * they call this, each with the same list. It is no collective call, and the others may be in
+   * one. Two ranks make the groups that they share in the same order.
+   *
+   * @throws IllegalArgumentException unless the list has different ranks, this one among them
+   * @throws MismatchException if their lists differ, which fails this communicator
+   */
+  default Communicator group(int... ranks) {
+    throw new UnsupportedOperationException();
+  }
+
   /** Collectively makes a communicator for each node, which the caller closes. */
   default Communicator splitByNode() {
     return split(nodeOf(rank()), rank()).orElseThrow();
@@ -113,22 +151,39 @@ public interface Communicator extends Collectives, AutoCloseable {
    */
   Window createWindow(DataType type, long count);
 
-  /** Returns this rank's counters. */
+  /** Returns this rank's counters, with the traffic of helpers such as gradients and arrays. */
   Counters counters();
 
   /**
    * Fails the communicator on all ranks, unless it has failed or is closed already. Calls in
    * progress and later ones throw a {@link RankFailedException} with the reason. It waits for
-   * nobody, and any thread may call it at any time.
+   * nobody, and any thread may call it at any time. Helpers that were given this communicator, such
+   * as gradients, fail with it; the program's other communicators go on.
    */
   void abort(String reason);
 
   /**
+   * Does {@link #abort} on every communicator that this rank has from the same {@link #connect}.
+   */
+  default void abortAll(String reason) {
+    abort(reason);
+  }
+
+  /**
+   * Returns what calls throw, if this rank knows that the communicator has failed. It waits for
+   * nobody, and any thread may call it at any time. A failure that it returns counts as reported.
+   */
+  default Optional<JcclException> failure() {
+    throw new UnsupportedOperationException();
+  }
+
+  /**
    * Returns whether all surviving ranks pass true. All of them get the same answer, even if the
-   * communicator has failed, or ranks die meanwhile. It takes a millisecond or more.
+   * communicator has failed, or ranks die meanwhile.
    *
    * <p>A rank survives unless it has died, has closed, or is silent for the liveness timeout. All
-   * survivors call this and {@link #shrink} in the same order.
+   * survivors call this and {@link #shrink} in the same order. If one waits for this rank in
+   * another call instead, on any communicator, that call throws within seconds.
    *
    * @throws JcclTimeoutException if a survivor does not come within the call timeout
    * @throws RankFailedException if the others have gone on without this rank
@@ -145,10 +200,6 @@ public interface Communicator extends Collectives, AutoCloseable {
   /**
    * Finishes pending requests, waits until the other ranks have finished the collective calls that
    * this one made, and frees everything. Closing twice is harmless.
-   *
-   * <p>A communicator's rank 0 watches over the others for as long as two of them can exchange
-   * messages. Lest its process exit before that, closing its last communicator waits for them, up
-   * to the call timeout.
    *
    * @throws JcclException if the communicator has failed and no call has reported it yet
    */

@@ -51,6 +51,19 @@ public interface Messages {
   /** Does {@link #probe} without waiting. */
   Optional<Status> tryProbe(int source, int tag);
 
+  /**
+   * Does {@link #probe}, and takes the message for the caller. So several threads can each size a
+   * buffer for a message of their own.
+   */
+  default MatchedMessage matchedProbe(int source, int tag) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** Does {@link #matchedProbe} without waiting. */
+  default Optional<MatchedMessage> tryMatchedProbe(int source, int tag) {
+    throw new UnsupportedOperationException();
+  }
+
   /** Returns an empty batch. */
   Batch batch();
 }

@@ -1,7 +1,10 @@
 package io.jccl;
 
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An asynchronous call in flight. Any thread may use it. Once it has ended, in success or failure,
@@ -16,7 +19,28 @@ public interface Request {
    */
   void await();
 
-  /** Returns whether the call has ended, so that {@link #await} would not wait. */
+  /**
+   * Does {@link #await()} for a time at most, and returns whether the call has ended. If it has
+   * not, it goes on, and nothing fails.
+   */
+  default boolean await(Duration limit) {
+    return Requests.await(this, limit);
+  }
+
+  /**
+   * Returns a future that ends as {@link #await()} would, and so within the call's timeout. What
+   * depends on it runs on a thread that may block. Cancelling it leaves the call alone.
+   */
+  default CompletableFuture<@Nullable Void> toCompletableFuture() {
+    return CompletableFuture.<@Nullable Void>supplyAsync(
+        () -> {
+          await();
+          return null;
+        },
+        Thread::startVirtualThread);
+  }
+
+  /** Returns whether the call has ended, so that {@link #await()} would not wait. */
   boolean isDone();
 
   /** Waits until all have ended, and then throws the failure of the first that has one. */

@@ -1,15 +1,14 @@
 package io.jccl;
 
 import io.jccl.spi.Attended;
+import io.jccl.spi.Backoff;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.TimeUnit;
 
 /** Waits for several requests, of any communicators. */
 final class Requests {
-  private static final long YIELD_NANOS = 200_000;
-  private static final long LONGEST_SLEEP_NANOS = 1_000_000;
-
   private Requests() {}
 
   static void awaitAll(Collection<? extends Request> requests) {
@@ -37,7 +36,7 @@ final class Requests {
             .map(request -> ((Attended) request).attend())
             .toList();
     try {
-      for (long start = System.nanoTime(); ; pause(System.nanoTime() - start)) {
+      for (long start = System.nanoTime(); ; Backoff.pause(System.nanoTime() - start)) {
         List<R> ended = requests.stream().filter(Request::isDone).toList();
         if (!ended.isEmpty()) {
           return ended;
@@ -51,12 +50,16 @@ final class Requests {
     }
   }
 
-  @SuppressWarnings("ThreadPriorityCheck") // A peer may need this very core.
-  private static void pause(long waited) {
-    if (waited < YIELD_NANOS) {
-      Thread.yield();
-    } else {
-      LockSupport.parkNanos(Math.min(waited / 32, LONGEST_SLEEP_NANOS));
+  static boolean await(Request request, Duration limit) {
+    long start = System.nanoTime();
+    long nanos = TimeUnit.NANOSECONDS.convert(limit);
+    Thread thread = Thread.currentThread();
+    Backoff.until(
+        () -> request.isDone() || thread.isInterrupted() || System.nanoTime() - start >= nanos);
+    if (!request.isDone() && !thread.isInterrupted()) {
+      return false;
     }
+    request.await();
+    return true;
   }
 }

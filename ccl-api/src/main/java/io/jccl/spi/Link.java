@@ -19,11 +19,40 @@ public interface Link {
   /** The payload that a small frame has at most, and that every link can carry. */
   int SMALL_FRAME = 4096;
 
+  /** Takes little of any cache from the data. */
+  int SHORT_WINDOW = 128 * 1024;
+
+  /** Below this, a copy is quicker than waiting for the peer to release a frame. */
+  int LEAST_ZERO_COPY = 8 * 1024;
+
   /** So many small frames get committed, given progress, though the peer releases none. */
   int LEAST_QUEUE = 2;
 
   /** Returns the most that a frame can hold: a multiple of 64, and the same at both ends. */
   int maxPayload();
+
+  /** Returns the size of the frames for a message, which may spare the link from growing. */
+  default int payloadFor(long messageBytes) {
+    return maxPayload();
+  }
+
+  /** Likewise for a message whose receiver has nothing else to do, and so should start early. */
+  default int oneWayPayloadFor(long messageBytes) {
+    return payloadFor(messageBytes);
+  }
+
+  /** Returns whether the peer sees a frame as it is committed, with no progress. */
+  default boolean isSharedMemory() {
+    return false;
+  }
+
+  /**
+   * Does ahead of time what the first frame in one direction would do, and returns whether that is
+   * done. The receiving end needs the peer to have opened the sending one.
+   */
+  default boolean open(boolean forSending) {
+    return true;
+  }
 
   /**
    * Reserves room for the next frame. The caller fills all of it and commits it before it calls
@@ -33,11 +62,36 @@ public interface Link {
    */
   long claim(int bytes);
 
+  /** Does {@link #claim}, but keeps to the first {@link #SHORT_WINDOW} of a ring, if it has one. */
+  default long claimInShortWindow(int bytes) {
+    return claim(bytes);
+  }
+
   /** Returns the memory of the claimed frame. */
   MemorySegment outbox();
 
   /** Sends the claimed frame. It may need {@link Transport#progress} to leave. */
   void commit(long fingerprint);
+
+  /** Returns whether the peer can read memory where it lies. */
+  default boolean canSendZeroCopy(MemorySegment memory) {
+    return false;
+  }
+
+  /**
+   * Sends a frame by reference. Its memory must stay as it is until it {@link #isReleased}, or the
+   * communicator has failed.
+   *
+   * @return the frame's number, or {@link #NOT_READY}
+   */
+  default long sendZeroCopy(MemorySegment memory, long offset, int bytes, long fingerprint) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** Returns whether the peer is done with a frame that was sent by reference. */
+  default boolean isReleased(long frame) {
+    return true;
+  }
 
   /**
    * Looks at the oldest frame received, which stays valid, and the oldest, until {@link #release}.

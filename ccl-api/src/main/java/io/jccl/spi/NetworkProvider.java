@@ -12,6 +12,9 @@ public interface NetworkProvider {
   /** Returns how much {@code JCCL_NET=auto} likes this network; the highest that works wins. */
   int priority();
 
+  /** Returns the {@link Link#maxPayload} of its links. */
+  int maxPayload();
+
   /**
    * Returns one line for {@code jccl info}, such as a version.
    *

@@ -1,12 +1,14 @@
 package io.jccl.parallel;
 
-import static io.jccl.parallel.Together.require;
+import static io.jccl.spi.CollectiveCheck.require;
 
 import io.jccl.Buffer;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.Grid;
 import io.jccl.Window;
+import io.jccl.spi.CollectiveCheck;
+import io.jccl.spi.HelperSupport;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -60,8 +62,10 @@ public final class DistributedArray implements AutoCloseable {
    * @param halo how many layers of elements a rank keeps around its block
    */
   public static DistributedArray create(Grid grid, DataType type, int halo, long... shape) {
-    Together.agree(grid.communicator(), "create", () -> describe(grid, type, halo, shape));
-    Communicator own = grid.communicator().duplicate();
+    CollectiveCheck.requireSame(
+        grid.communicator(), "create", () -> describe(grid, type, halo, shape));
+    Communicator comm = grid.communicator();
+    Communicator own = HelperSupport.of(comm).adopt(comm.duplicate(), "array");
     try {
       return new DistributedArray(own, type, new Blocks(grid, Region.of(shape), halo));
     } catch (RuntimeException e) {
@@ -109,7 +113,7 @@ public final class DistributedArray implements AutoCloseable {
    */
   public void fill(BiConsumer<Region, Buffer> function) {
     sync();
-    Together.run(
+    CollectiveCheck.onAll(
         comm,
         "fill",
         () -> {
@@ -142,7 +146,7 @@ public final class DistributedArray implements AutoCloseable {
 
   /** Collectively copies the whole array to a buffer on one rank; the others may pass null. */
   public void gather(@Nullable Buffer into, int root) {
-    Together.agree(
+    CollectiveCheck.requireSame(
         comm,
         "gather",
         () -> {
@@ -192,7 +196,7 @@ public final class DistributedArray implements AutoCloseable {
   public void save(Hdf5File file, String name) {
     long[] shape = IntStream.range(0, block.axes()).mapToLong(blocks.whole()::extent).toArray();
     Dataset dataset = file.createDataset(name, type, shape);
-    Together.run(
+    CollectiveCheck.onAll(
         comm,
         "save",
         () -> {

@@ -3,6 +3,7 @@ package io.jccl.parallel;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.READ;
 
+import io.jccl.spi.CollectiveCheck;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -15,7 +16,7 @@ final class Draft {
 
   /** Returns a path for a draft. It is made only once all ranks know what to remove. */
   static Path pathFor(Path target) throws IOException {
-    Together.require(!Files.isDirectory(target), "%s is a directory.", target);
+    CollectiveCheck.require(!Files.isDirectory(target), "%s is a directory.", target);
     Path real = resolved(target);
     return real.resolveSibling(real.getFileName() + "." + UUID.randomUUID() + ".partial");
   }

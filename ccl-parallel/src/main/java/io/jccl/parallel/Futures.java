@@ -2,6 +2,7 @@ package io.jccl.parallel;
 
 import io.jccl.Communicator;
 import io.jccl.JcclException;
+import io.jccl.spi.HelperSupport;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 
@@ -23,7 +24,7 @@ final class Futures {
 
   /** Waits for the end, whatever it is. */
   static void settle(CompletableFuture<?> future, Communicator comm) {
-    try {
+    try (HelperSupport.Scope _ = HelperSupport.of(comm).waiting()) {
       future.get();
     } catch (ExecutionException _) {
       // That is an end too.

@@ -1,6 +1,6 @@
 package io.jccl.parallel;
 
-import static io.jccl.parallel.Together.require;
+import static io.jccl.spi.CollectiveCheck.require;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -8,6 +8,7 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.JcclException;
 import io.jccl.Window;
+import io.jccl.spi.CollectiveCheck;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigInteger;
@@ -53,11 +54,12 @@ public final class Hdf5File implements AutoCloseable {
 
   /** Starts a new file. Whatever is at the path stays as it is until {@link #save}. */
   public static Hdf5File create(Communicator comm, Path path) {
-    Together.agree(comm, "create", path::toString);
-    Path draft = Path.of(Together.onFirst(comm, "create", () -> Draft.pathFor(path).toString()));
+    CollectiveCheck.requireSame(comm, "create", path::toString);
+    Path draft =
+        Path.of(CollectiveCheck.onFirst(comm, "create", () -> Draft.pathFor(path).toString()));
     var metadata = new Metadata(draft, path);
     try {
-      Together.onFirst(
+      CollectiveCheck.onFirst(
           comm,
           "create",
           () -> {
@@ -73,10 +75,10 @@ public final class Hdf5File implements AutoCloseable {
 
   /** Opens a file for reading, whatever program has written it. */
   public static Hdf5File open(Communicator comm, Path path) {
-    Together.agree(comm, "open", path::toString);
+    CollectiveCheck.requireSame(comm, "open", path::toString);
     Hdf5File file = connect(comm, new Metadata(path, path), false);
     try {
-      Together.onFirst(comm, "open", file.metadata::check);
+      CollectiveCheck.onFirst(comm, "open", file.metadata::check);
       return file;
     } catch (RuntimeException e) {
       file.close();
@@ -154,7 +156,7 @@ public final class Hdf5File implements AutoCloseable {
   /** Waits until all ranks' writes so far are on the disk. */
   public void sync() {
     requireOpen();
-    Together.run(
+    CollectiveCheck.onAll(
         comm,
         "sync",
         () -> {
@@ -173,7 +175,7 @@ public final class Hdf5File implements AutoCloseable {
   public void save() {
     change("save", "", () -> "");
     sync();
-    Together.onFirst(
+    CollectiveCheck.onFirst(
         comm,
         "save",
         () -> {
@@ -239,15 +241,15 @@ public final class Hdf5File implements AutoCloseable {
     return found.substring(1);
   }
 
-  private String change(String call, Object arguments, Together.Step step) {
+  private String change(String call, Object arguments, CollectiveCheck.Step<String> step) {
     require(writable, "%s: %s is open for reading only.", call, metadata.shown());
     return ask(call, arguments, step);
   }
 
-  private String ask(String call, Object arguments, Together.Step step) {
+  private String ask(String call, Object arguments, CollectiveCheck.Step<String> step) {
     requireOpen();
-    Together.agree(comm, call, arguments::toString);
-    return Together.onFirst(comm, call, step);
+    CollectiveCheck.requireSame(comm, call, arguments::toString);
+    return CollectiveCheck.onFirst(comm, call, step);
   }
 
   private void requireOpen() {
@@ -259,7 +261,7 @@ public final class Hdf5File implements AutoCloseable {
   private static Hdf5File connect(Communicator comm, Metadata metadata, boolean writable) {
     List<Hdf5File> opened = new ArrayList<>();
     try {
-      Together.run(
+      CollectiveCheck.onAll(
           comm,
           "All ranks must see " + metadata.shown(),
           () -> {

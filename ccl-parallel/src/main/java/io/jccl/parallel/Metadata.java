@@ -1,11 +1,12 @@
 package io.jccl.parallel;
 
 import static io.jccl.parallel.Libhdf5.DEFAULT;
-import static io.jccl.parallel.Together.require;
+import static io.jccl.spi.CollectiveCheck.require;
 import static java.lang.foreign.MemorySegment.NULL;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.jccl.DataType;
 import io.jccl.JcclException;

@@ -1,6 +1,6 @@
 package io.jccl.parallel;
 
-import static io.jccl.parallel.Together.require;
+import static io.jccl.spi.CollectiveCheck.require;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT;

@@ -1,6 +1,6 @@
 package io.jccl.parallel;
 
-import static io.jccl.parallel.Together.require;
+import static io.jccl.spi.CollectiveCheck.require;
 import static java.util.stream.Collectors.joining;
 
 import java.io.DataInput;

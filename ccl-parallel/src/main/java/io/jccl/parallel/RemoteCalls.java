@@ -1,8 +1,10 @@
 package io.jccl.parallel;
 
-import static io.jccl.parallel.Together.require;
+import static io.jccl.spi.CollectiveCheck.require;
 
 import io.jccl.Communicator;
+import io.jccl.spi.CollectiveCheck;
+import io.jccl.spi.HelperSupport;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -43,15 +45,15 @@ public final class RemoteCalls implements AutoCloseable {
   public static RemoteCalls open(
       Communicator comm, Collection<? extends RemoteFunction<?, ?>> functions) {
     Map<String, RemoteFunction<?, ?>> byName = new TreeMap<>();
-    Together.agree(
+    CollectiveCheck.requireSame(
         comm,
         "open",
         () -> {
           functions.forEach(
               f -> require(byName.put(f.toString(), f) == null, "two functions are named %s.", f));
-          return "with " + byName.keySet();
+          return "the functions " + byName.keySet();
         });
-    return new RemoteCalls(comm.duplicate(), byName);
+    return new RemoteCalls(HelperSupport.of(comm).adopt(comm.duplicate(), "remote calls"), byName);
   }
 
   /**

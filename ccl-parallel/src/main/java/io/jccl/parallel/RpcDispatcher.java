@@ -9,6 +9,7 @@ import io.jccl.JcclException;
 import io.jccl.Messages;
 import io.jccl.Options;
 import io.jccl.Status;
+import io.jccl.spi.HelperSupport;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInput;
@@ -95,7 +96,8 @@ final class RpcDispatcher {
 
   /** Waits for this rank's calls, and serves others' until all ranks have come here. */
   void close() {
-    try (comm) {
+    try (comm;
+        HelperSupport.Scope _ = HelperSupport.of(comm).closing("remote calls")) {
       while (!pending.isEmpty()) {
         List.copyOf(pending.values()).forEach(call -> Futures.settle(call.future, comm));
       }
@@ -145,7 +147,7 @@ final class RpcDispatcher {
   }
 
   private void handle(Status status, DataInput in) {
-    try {
+    try (HelperSupport.Scope _ = HelperSupport.of(comm).working()) {
       long number = in.readLong();
       Pending<?> call = pending.get(number);
       if (status.tag() == CALL) {

@@ -6,6 +6,8 @@ import io.jccl.DataType;
 import io.jccl.Grid;
 import io.jccl.JcclException;
 import io.jccl.Window;
+import io.jccl.spi.CollectiveCheck;
+import io.jccl.spi.HelperSupport;
 
 /**
  * An array of which each node has one copy, which all its ranks address directly. What one writes
@@ -27,11 +29,11 @@ public final class SharedArray implements AutoCloseable {
    * @throws JcclException on all ranks, if a node's shared memory has no room for it
    */
   public static SharedArray create(Communicator comm, DataType type, long count) {
-    Together.agree(comm, "create", () -> Region.of(count) + " of " + type);
-    Communicator node = comm.splitByNode();
+    CollectiveCheck.requireSame(comm, "create", () -> Region.of(count) + " of " + type);
+    Communicator node = HelperSupport.of(comm).adopt(comm.splitByNode(), "shared array");
     try {
       Window[] window = new Window[1];
-      Together.run(
+      CollectiveCheck.onAll(
           comm,
           "create",
           () -> {

@@ -6,58 +6,79 @@ import io.jccl.Communicator;
 import io.jccl.Counters;
 import io.jccl.DataType;
 import io.jccl.Device;
+import io.jccl.JcclException;
 import io.jccl.Window;
 import io.jccl.algorithms.plan.Plan;
 import io.jccl.runtime.collective.engine.BlockingView;
 import io.jccl.runtime.collective.plan.ScheduleCache;
-import io.jccl.runtime.control.Failure;
+import io.jccl.runtime.control.RankMap;
+import io.jccl.runtime.control.Supervisor;
 import io.jccl.runtime.info.Tunable;
-import io.jccl.runtime.transport.TrafficCounters;
 import io.jccl.selector.CostModel;
-import java.time.Duration;
+import io.jccl.spi.HelperSupport;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** The {@link Communicator}. */
-final class CommunicatorImpl extends BlockingView implements Communicator, Tunable {
-  private final Parts parts;
-  private final Recovery recovery;
+final class CommunicatorImpl extends BlockingView implements Communicator, HelperSupport, Tunable {
+  private final CommunicatorResources resources;
+  private final RankMap ranks;
+  private final Supervisor supervisor;
+  private final CommunicatorFactory factory;
+  private final CommunicatorCounters counters;
+  private @Nullable CommunicatorCounters countedIn;
 
-  CommunicatorImpl(Parts parts) {
-    super(parts.issuer(), parts.views());
-    this.parts = parts;
-    this.recovery = new Recovery(parts);
+  CommunicatorImpl(CommunicatorResources resources) {
+    super(resources.issuer, resources.views);
+    this.resources = resources;
+    this.ranks = resources.group.ranks();
+    this.supervisor = resources.supervisor;
+    this.factory = new CommunicatorFactory(resources);
+    this.counters = new CommunicatorCounters(resources);
   }
 
   @Override
   public int rank() {
-    return parts.wiring().settings().rank();
+    return ranks.rank();
   }
 
   @Override
   public int size() {
-    return parts.wiring().settings().size();
+    return ranks.size();
   }
 
   @Override
   public int nodeOf(int rank) {
-    return parts.wiring().topology().nodeOf(known(rank));
+    return resources.group.topology().nodeOf(ranks.known(rank));
+  }
+
+  @Override
+  public String name() {
+    return supervisor.name();
+  }
+
+  @Override
+  public void setName(String name) {
+    if (name.isBlank() || name.chars().anyMatch(Character::isISOControl)) {
+      throw new IllegalArgumentException("A name must be one line of text, and not blank.");
+    }
+    supervisor.rename(name);
   }
 
   @Override
   public Buffer allocate(DataType type, long count) {
-    return parts.buffers().allocate(type, count);
+    return resources.buffers.allocate(type, count);
   }
 
   @Override
   public Device device() {
-    return parts.gpus().accelerator();
+    return resources.devices.accelerator();
   }
 
   @Override
   public Optional<Communicator> split(int color, int key) {
-    return new Split(parts).byColor(color, key);
+    return factory.split(color, key);
   }
 
   @Override
@@ -66,109 +87,109 @@ final class CommunicatorImpl extends BlockingView implements Communicator, Tunab
   }
 
   @Override
-  public Optional<Communicator> select(int... ranks) {
-    return new Split(parts).byList(ranks);
+  public Optional<Communicator> select(int... members) {
+    return factory.select(members.clone());
+  }
+
+  @Override
+  public Communicator group(int... members) {
+    return factory.group(members.clone());
   }
 
   @Override
   public OptionalInt translate(int rank, Communicator other) {
-    if (!(other instanceof CommunicatorImpl kin)
-        || !kin.parts.lineage().family().isOfOneJobWith(parts.lineage().family())) {
+    if (!(other instanceof CommunicatorImpl theirs)
+        || !theirs.resources.context.isOfOneJobWith(resources.context)) {
       throw new IllegalArgumentException(this + " and " + other + " are of different jobs.");
     }
-    int inWorld = parts.lineage().worldRanks()[known(rank)];
-    int[] theirs = kin.parts.lineage().worldRanks();
-    return IntStream.range(0, theirs.length).filter(r -> theirs[r] == inWorld).findFirst();
+    int found = theirs.ranks.find(ranks.jobRank(ranks.known(rank)));
+    return found == RankMap.ABSENT ? OptionalInt.empty() : OptionalInt.of(found);
   }
 
   @Override
   public Window createWindow(DataType type, long count) {
-    return parts.windows().create(type, count);
+    return resources.windows.create(type, count);
   }
 
   @Override
   public Counters counters() {
-    return new Totals(parts.wiring().links().traffic(), parts.p2p().traffic());
+    return counters;
   }
 
   @Override
   public void abort(String reason) {
-    if (parts.engine().isClosed()) {
-      return;
-    }
-    String self = parts.supervisor().nameOf(rank());
-    parts.supervisor().fail(Failure.ofRank(rank(), self + " aborted: " + reason, null));
-    parts.supervisor().acknowledge();
+    supervisor.abort(reason);
+  }
+
+  @Override
+  public void abortAll(String reason) {
+    resources.context.control().abortAll(reason);
+  }
+
+  @Override
+  public Optional<JcclException> failure() {
+    return supervisor.failure();
   }
 
   @Override
   public boolean agree(boolean vote) {
-    parts.engine().requireOpen();
-    return recovery.agree(vote);
+    resources.engine.requireOpen();
+    return supervisor.agreement().agree(vote, resources.messages.timeout());
   }
 
   @Override
   public Communicator shrink() {
-    parts.engine().requireOpen();
-    return recovery.shrink();
+    return factory.shrink();
+  }
+
+  @Override
+  public Communicator adopt(Communicator own, String name) {
+    var helper = (CommunicatorImpl) own;
+    helper.setName(name() + "/" + name);
+    helper.countedIn = counters;
+    counters.add(helper.counters);
+    supervisor.adopt(helper.supervisor);
+    return own;
+  }
+
+  @Override
+  public HelperSupport.Scope waiting() {
+    return supervisor.threads().waiting(null);
+  }
+
+  @Override
+  public HelperSupport.Scope closing(String name) {
+    return supervisor.threads().waiting(name);
+  }
+
+  @Override
+  public HelperSupport.Scope working() {
+    return supervisor.threads().working();
   }
 
   @Override
   public CostModel model() {
-    return parts.model();
+    return resources.group.plans().schedules().model();
   }
 
   @Override
   public Collectives forcing(Plan plan, CostModel model) {
-    return parts.views().over(ScheduleCache.of(plan, model)).plain();
+    return resources.views.over(ScheduleCache.of(plan, model)).plain();
   }
 
   @Override
   public void close() {
-    parts.close();
+    try {
+      resources.close();
+    } finally {
+      if (countedIn != null) {
+        countedIn.settle(counters);
+      }
+    }
   }
 
   @Override
   public String toString() {
-    return "rank %s of %s on communicator \"%s\"".formatted(rank(), size(), parts.lineage().name());
-  }
-
-  private int known(int rank) {
-    if (rank < 0 || rank >= size()) {
-      throw new IllegalArgumentException(
-          "There is no rank %s: ranks go from 0 to %s.".formatted(rank, size() - 1));
-    }
-    return rank;
-  }
-
-  /** The sums of two tallies. */
-  private final class Totals implements Counters {
-    private final TrafficCounters ofCalls;
-    private final TrafficCounters ofMessages;
-
-    Totals(TrafficCounters ofCalls, TrafficCounters ofMessages) {
-      this.ofCalls = ofCalls;
-      this.ofMessages = ofMessages;
-    }
-
-    @Override
-    public long calls() {
-      return parts.journal().entered();
-    }
-
-    @Override
-    public long bytesSentTo(int rank) {
-      return ofCalls.sent(known(rank)) + ofMessages.sent(rank);
-    }
-
-    @Override
-    public long bytesReceivedFrom(int rank) {
-      return ofCalls.received(known(rank)) + ofMessages.received(rank);
-    }
-
-    @Override
-    public Duration waitedFor(int rank) {
-      return Duration.ofNanos(ofCalls.waitedNanos(known(rank)) + ofMessages.waitedNanos(rank));
-    }
+    return "rank %s of %s on communicator \"%s\"".formatted(rank(), size(), name());
   }
 }

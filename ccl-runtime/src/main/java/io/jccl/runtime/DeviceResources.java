@@ -4,33 +4,31 @@ import io.jccl.runtime.call.CallKind;
 import io.jccl.runtime.collective.engine.DeviceCalls;
 import io.jccl.runtime.collective.engine.Issuer;
 import io.jccl.runtime.collective.plan.ScheduleCache;
+import io.jccl.runtime.context.Context;
 import io.jccl.runtime.control.Journal;
 import io.jccl.runtime.device.Accelerator;
-import io.jccl.runtime.device.GpuChoice;
 import io.jccl.runtime.settings.Settings;
-import io.jccl.runtime.setup.DeviceSetup;
-import io.jccl.runtime.setup.Exchange;
-import io.jccl.runtime.setup.Wiring;
 import io.jccl.selector.CostModel;
+import io.jccl.spi.CollectiveCheck;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One rank's GPU and its executor, each opened when it is first needed. */
 final class DeviceResources implements DeviceCalls {
-  private final Wiring wiring;
-  private final Settings settings;
-  private final GpuChoice choice;
+  private final Context context;
+  private final long id;
+  private final Group group;
   private final Journal journal;
   private final Accelerator.Host host;
   private @Nullable Accelerator accelerator;
   private volatile @Nullable Means means;
   private boolean closed;
 
-  DeviceResources(Wiring wiring, GpuChoice choice, Journal journal, Accelerator.Host host) {
-    this.wiring = wiring;
-    this.settings = wiring.settings();
-    this.choice = choice;
+  DeviceResources(Context context, long id, Group group, Journal journal, Accelerator.Host host) {
+    this.context = context;
+    this.id = id;
+    this.group = group;
     this.journal = journal;
     this.host = host;
   }
@@ -41,7 +39,7 @@ final class DeviceResources implements DeviceCalls {
       throw new IllegalStateException("The communicator is closed.");
     }
     if (accelerator == null) {
-      accelerator = choice.open();
+      accelerator = context.gpuChoice().open();
     }
     return accelerator;
   }
@@ -50,14 +48,18 @@ final class DeviceResources implements DeviceCalls {
   public Means ready(Supplier<Issuer> onHost) {
     Means known = means;
     if (known == null) {
-      Exchange exchange = onHost.get().exchange(CallKind.DEVICE_SETUP, wiring);
+      Settings settings = context.settings();
+      CollectiveCheck check = onHost.get().check(CallKind.DEVICE_SETUP);
       DeviceSetup.Ready ready =
-          new DeviceSetup(wiring, exchange, this::accelerator, choice, host).run();
+          new DeviceSetup(context, id, group, check, this::accelerator, host).run();
       var model =
           new CostModel(ready.topology(), settings.profile(), settings.bufferBytes(), ready.mode());
       journal.follow(ready.executor().launches());
       known =
-          new Means(accelerator().ordinal(), ready.executor(), new ScheduleCache(model, settings));
+          new Means(
+              accelerator().ordinal(),
+              ready.executor(),
+              new ScheduleCache(model, settings, group.ranks().rank()));
       means = known;
     }
     return known;
@@ -70,17 +72,25 @@ final class DeviceResources implements DeviceCalls {
 
   /** Is called on every tick of the supervisor. */
   void supervise() {
-    ifReady().ifPresent(ready -> ready.executor().supervise());
+    Means ready = means;
+    if (ready != null) {
+      ready.executor().supervise();
+    }
   }
 
   /** Precedes the close, while the supervisor still watches. */
   void finish() {
-    ifReady().ifPresent(ready -> ready.executor().finish());
+    Means ready = means;
+    if (ready != null) {
+      ready.executor().finish();
+    }
   }
 
   synchronized void close() {
     closed = true;
-    ifReady().ifPresent(ready -> ready.executor().close());
+    if (means != null) {
+      means.executor().close();
+    }
     if (accelerator != null) {
       accelerator.close();
     }

@@ -1,10 +1,11 @@
 package io.jccl.train;
 
-import static io.jccl.train.Agreement.check;
+import static io.jccl.spi.CollectiveCheck.require;
 
 import io.jccl.Buffer;
 import io.jccl.Communicator;
 import io.jccl.DeviceStream;
+import io.jccl.spi.CollectiveCheck;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -67,7 +68,7 @@ public final class Experts implements AutoCloseable {
   public Routing route(int[] chosen) {
     int[] own = chosen.clone();
     int[] wanted = new int[placement.experts()];
-    Agreement.require(comm, "route", () -> count(own, wanted));
+    CollectiveCheck.requireSame(comm, "route", () -> count(own, wanted));
     int[] all = new int[Math.multiplyExact(wanted.length, comm.size())];
     comm.allGather(Buffer.of(wanted), Buffer.of(all));
     var rowCounts = new RowCounts(placement, all, capacity, rowMultiple);
@@ -89,7 +90,7 @@ public final class Experts implements AutoCloseable {
   }
 
   private String count(int[] chosen, int[] wanted) {
-    check(
+    require(
         chosen.length % topK == 0, "%s slots do not make tokens of %s each.", chosen.length, topK);
     for (int slot = 0; slot < chosen.length; slot++) {
       int expert = chosen[slot];
@@ -157,19 +158,20 @@ public final class Experts implements AutoCloseable {
 
     /** Collectively compares the settings, and returns experts that the caller closes. */
     public Experts build() {
-      Agreement.require(comm, "Experts", this::describe);
+      CollectiveCheck.requireSame(comm, "Experts", this::describe);
       return new Experts(this);
     }
 
     private String describe() {
-      check(experts > 0, "there must be an expert, not %s.", experts);
-      check(ranks.length == experts, "%s experts have %s places.", experts, ranks.length);
+      require(experts > 0, "there must be an expert, not %s.", experts);
+      require(ranks.length == experts, "%s experts have %s places.", experts, ranks.length);
       for (int rank : ranks) {
-        check(rank >= 0 && rank < comm.size(), "an expert is on rank %s of %s.", rank, comm.size());
+        require(
+            rank >= 0 && rank < comm.size(), "an expert is on rank %s of %s.", rank, comm.size());
       }
-      check(topK > 0, "a token needs a slot, not %s.", topK);
-      check(capacity >= 0, "the capacity is %s.", capacity);
-      check(rowMultiple > 0, "rows cannot be padded to a multiple of %s.", rowMultiple);
+      require(topK > 0, "a token needs a slot, not %s.", topK);
+      require(capacity >= 0, "the capacity is %s.", capacity);
+      require(rowMultiple > 0, "rows cannot be padded to a multiple of %s.", rowMultiple);
       return String.join(
           "\n",
           experts + " experts",

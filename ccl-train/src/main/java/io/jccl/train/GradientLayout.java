@@ -1,6 +1,6 @@
 package io.jccl.train;
 
-import static io.jccl.train.Agreement.check;
+import static io.jccl.spi.CollectiveCheck.require;
 
 import io.jccl.Buffer;
 import io.jccl.Communicator;
@@ -33,12 +33,12 @@ record GradientLayout(
 
   /** Checks it, and returns what must be the same on all ranks. */
   String describe(Communicator comm) {
-    check(
+    require(
         type.isFloatingPoint() && type.byteSize() <= Float.BYTES,
         "gradients are FLOAT32 or a narrower float, not %s.",
         type);
-    check(bucketBytes > 0, "a bucket cannot have %s bytes.", bucketBytes);
-    check(
+    require(bucketBytes > 0, "a bucket cannot have %s bytes.", bucketBytes);
+    require(
         !errorFeedback || (type.equals(DataType.FLOAT32) && options.wireType().isPresent()),
         "error feedback is for FLOAT32 gradients whose options have a wire type.");
     List<String> lines = new ArrayList<>();
@@ -48,7 +48,7 @@ record GradientLayout(
     lines.add(sharded ? "shards" : "no shards");
     for (int i = 0; i < parameters.size(); i++) {
       Parameter parameter = parameters.get(i);
-      check(parameter.count >= 0, "parameter %s has %s elements.", i, parameter.count);
+      require(parameter.count >= 0, "parameter %s has %s elements.", i, parameter.count);
       if (parameter.memory != null) {
         requireUsable(comm, i, parameter.memory);
       }
@@ -72,18 +72,18 @@ record GradientLayout(
   }
 
   private void requireUsable(Communicator comm, int parameter, Buffer memory) {
-    check(
+    require(
         memory.type().equals(type),
         "gradient %s is %s, and must be of %s.",
         parameter,
         memory,
         type);
-    check(
+    require(
         memory.isOnDevice() == (stream != null),
         "gradient %s is %s, but gradients are on the GPU if, and only if, there is a stream.",
         parameter,
         memory);
-    check(
+    require(
         memory.isOnDevice()
             || memory.segment().isAccessibleBy(Thread.ofVirtual().unstarted(() -> {})),
         "gradient %s is in a confined arena, but another thread reduces it.",

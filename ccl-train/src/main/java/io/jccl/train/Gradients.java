@@ -1,6 +1,6 @@
 package io.jccl.train;
 
-import static io.jccl.train.Agreement.check;
+import static io.jccl.spi.CollectiveCheck.require;
 
 import io.jccl.Buffer;
 import io.jccl.Collectives;
@@ -10,6 +10,8 @@ import io.jccl.DeviceStream;
 import io.jccl.JcclException;
 import io.jccl.Options;
 import io.jccl.ReduceOp;
+import io.jccl.spi.CollectiveCheck;
+import io.jccl.spi.HelperSupport;
 import io.jccl.train.GradientLayout.Parameter;
 import io.jccl.train.Span.Member;
 import java.util.ArrayList;
@@ -35,7 +37,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Parameters are numbered from 0, in the order in which they were added. Any thread may call
  * {@link #of} and {@link #markReady}; the other methods are for one thread at a time, and for
  * between steps. The work is done on a duplicate of the communicator, so the backward pass may make
- * calls on the original. A failure of a step is thrown by {@link #finish}, and sticks.
+ * calls on the original. It fails whenever the original does. A failure of a step is thrown by
+ * {@link #finish}, and by every later one.
  */
 public final class Gradients implements AutoCloseable {
   private final Communicator comm;
@@ -98,9 +101,13 @@ public final class Gradients implements AutoCloseable {
    */
   public void start(long samples) {
     requireIdle();
-    check(samples >= 0, "A rank cannot have %s samples.", samples);
-    var readiness = new Readiness(buckets, layout.stream());
-    step = new Step(readiness, () -> reducer.run(samples, readiness, p -> touched.get(p) != 0));
+    require(samples >= 0, "A rank cannot have %s samples.", samples);
+    var readiness = new Readiness(buckets, layout.stream(), HelperSupport.of(comm));
+    step =
+        new Step(
+            HelperSupport.of(comm),
+            readiness,
+            () -> reducer.run(samples, readiness, p -> touched.get(p) != 0));
   }
 
   /**
@@ -168,7 +175,7 @@ public final class Gradients implements AutoCloseable {
    * limit, and returns the norm that they had.
    */
   public double clip(double limit) {
-    check(limit > 0, "A norm cannot be limited to %s.", limit);
+    require(limit > 0, "A norm cannot be limited to %s.", limit);
     double norm = norm();
     if (Double.isFinite(norm) && norm > limit) {
       float factor = (float) (limit / norm);
@@ -232,18 +239,18 @@ public final class Gradients implements AutoCloseable {
 
   private void agreeOn(String call, List<Buffer> parameters) {
     requireIdle();
-    Agreement.require(
+    CollectiveCheck.requireSame(
         comm,
         call,
         () -> {
-          check(
+          require(
               parameters.size() == buckets.parameters(),
               "there are %s parameters for %s gradients.",
               parameters.size(),
               buckets.parameters());
           for (int i = 0; i < parameters.size(); i++) {
             Buffer given = parameters.get(i);
-            check(
+            require(
                 given.count() == of(i).count() && given.isOnDevice() == of(i).isOnDevice(),
                 "parameter %s is %s, but its gradient is %s.",
                 i,
@@ -347,8 +354,8 @@ public final class Gradients implements AutoCloseable {
       var layout =
           new GradientLayout(
               type, List.copyOf(parameters), bucketBytes, options, errorFeedback, sharded, stream);
-      Agreement.require(comm, "Gradients", () -> layout.describe(comm));
-      Communicator own = comm.duplicate();
+      CollectiveCheck.requireSame(comm, "Gradients", () -> layout.describe(comm));
+      Communicator own = HelperSupport.of(comm).adopt(comm.duplicate(), "gradients");
       try {
         return new Gradients(own, layout);
       } catch (RuntimeException e) {

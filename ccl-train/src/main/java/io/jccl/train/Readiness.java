@@ -2,6 +2,7 @@ package io.jccl.train;
 
 import io.jccl.DeviceEvent;
 import io.jccl.DeviceStream;
+import io.jccl.spi.HelperSupport;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -12,13 +13,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Which gradients are final in one step. Marking never blocks, and any thread may do it. */
 final class Readiness {
+  private final HelperSupport support;
   private final Buckets buckets;
   private final @Nullable DeviceStream stream;
   private final AtomicIntegerArray marked;
   private final AtomicIntegerArray missing;
   private final List<CompletableFuture<Optional<DeviceEvent>>> ready;
 
-  Readiness(Buckets buckets, @Nullable DeviceStream stream) {
+  Readiness(Buckets buckets, @Nullable DeviceStream stream, HelperSupport support) {
+    this.support = support;
     this.buckets = buckets;
     this.stream = stream;
     this.marked = new AtomicIntegerArray(buckets.parameters());
@@ -50,6 +53,8 @@ final class Readiness {
 
   /** Waits for a bucket. On a GPU it returns the event after which the gradients are there. */
   Optional<DeviceEvent> await(int bucket) throws InterruptedException, ExecutionException {
-    return ready.get(bucket).get();
+    try (HelperSupport.Scope _ = support.waiting()) {
+      return ready.get(bucket).get();
+    }
   }
 }

@@ -1,10 +1,11 @@
 package io.jccl.train;
 
-import static io.jccl.train.Agreement.check;
+import static io.jccl.spi.CollectiveCheck.require;
 
 import io.jccl.Buffer;
 import io.jccl.DataType;
 import io.jccl.LocalOperations;
+import io.jccl.spi.CollectiveCheck;
 import io.jccl.train.RowExchange.Use;
 import java.util.Arrays;
 import java.util.Objects;
@@ -211,13 +212,14 @@ public final class Routing {
   }
 
   private void agree(String call, Supplier<String> check) {
-    Agreement.require(exchange.comm(), call, () -> "routing number " + number + "\n" + check.get());
+    CollectiveCheck.requireSame(
+        exchange.comm(), call, () -> "routing number " + number + "\n" + check.get());
   }
 
   private String describeDispatch(long width, Buffer tokens, Buffer rows) {
     requireTokens(width, tokens, false);
     requireRows(width, rows, tokens, true, "the output");
-    check(
+    require(
         rows.type().equals(tokens.type()),
         "tokens of %s cannot become rows of %s.",
         tokens.type(),
@@ -239,8 +241,8 @@ public final class Routing {
   }
 
   private void requireTokens(long width, Buffer buffer, boolean written) {
-    check(width > 0 && width <= Integer.MAX_VALUE, "a row cannot have %s elements.", width);
-    check(
+    require(width > 0 && width <= Integer.MAX_VALUE, "a row cannot have %s elements.", width);
+    require(
         buffer.count() == tokens() * width,
         "%s tokens of width %s need exactly %s elements, not %s.",
         tokens(),
@@ -251,7 +253,7 @@ public final class Routing {
   }
 
   private void requireRows(long width, Buffer buffer, Buffer beside, boolean written, String name) {
-    check(
+    require(
         buffer.count() >= rows() * width,
         "%s must hold %s rows of width %s, which is %s elements, not %s.",
         name,
@@ -264,7 +266,7 @@ public final class Routing {
 
   private void requireSlots(Buffer buffer, Buffer beside, boolean written, String name) {
     int count = slots.places().length;
-    check(
+    require(
         buffer.type().equals(DataType.FLOAT32) && buffer.count() == count,
         "%s must be %s x FLOAT32, not %s.",
         name,
@@ -274,7 +276,7 @@ public final class Routing {
   }
 
   private void requireBeside(Buffer buffer, Buffer other, boolean written, String name) {
-    check(
+    require(
         buffer.isOnDevice() == other.isOnDevice(),
         "%s, %s, must be in the same place as %s.",
         name,
@@ -284,7 +286,7 @@ public final class Routing {
   }
 
   private static Buffer requireFloats(Buffer buffer) {
-    check(
+    require(
         buffer.type().isFloatingPoint() && buffer.type().byteSize() <= Float.BYTES,
         "sums are for FLOAT32 and narrower floats, not for %s.",
         buffer);
@@ -293,7 +295,7 @@ public final class Routing {
 
   private int indexOf(int expert) {
     int index = Arrays.binarySearch(layout.experts(), expert);
-    check(index >= 0, "Expert %s is not on this rank.", expert);
+    require(index >= 0, "Expert %s is not on this rank.", expert);
     return index;
   }
 }

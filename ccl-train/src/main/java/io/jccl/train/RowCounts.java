@@ -1,6 +1,6 @@
 package io.jccl.train;
 
-import static io.jccl.train.Agreement.check;
+import static io.jccl.spi.CollectiveCheck.require;
 
 import java.util.Arrays;
 
@@ -34,7 +34,7 @@ final class RowCounts {
       for (int expert : placement.expertsOf(rank)) {
         long total = admit(expert, row, wanted, capacity);
         row += Math.ceilDiv(total, rowMultiple) * rowMultiple;
-        check(row < Integer.MAX_VALUE, "route: rank %s would get over 2^31 rows.", rank);
+        require(row < Integer.MAX_VALUE, "route: rank %s would get over 2^31 rows.", rank);
         totals[expert] = (int) total;
       }
       rowsOfRank[rank] = (int) row;

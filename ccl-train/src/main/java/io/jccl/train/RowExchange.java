@@ -6,6 +6,7 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceStream;
 import io.jccl.LocalOperations;
+import io.jccl.spi.CollectiveCheck;
 import io.jccl.train.DispatchPlanner.Delivery;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -52,8 +53,8 @@ final class RowExchange implements AutoCloseable {
 
   /** Throws an IllegalArgumentException unless a buffer is live, and where calls can use it. */
   void requireUsable(Buffer buffer, boolean written) {
-    Agreement.check(!closed, "the experts are closed.");
-    Agreement.check(
+    CollectiveCheck.require(!closed, "the experts are closed.");
+    CollectiveCheck.require(
         buffer.isOnDevice() || !hasStream, "%s is on the host, but there is a stream.", buffer);
     // An empty operation makes all the checks.
     Buffer none = buffer.slice(0, 0);
@@ -67,7 +68,8 @@ final class RowExchange implements AutoCloseable {
   /** Throws an IllegalArgumentException if a call's output overlaps another of its buffers. */
   void requireApart(Buffer output, Buffer... others) {
     for (Buffer other : others) {
-      Agreement.check(!overlap(output, other), "%s overlaps the output, %s.", other, output);
+      CollectiveCheck.require(
+          !overlap(output, other), "%s overlaps the output, %s.", other, output);
     }
   }
 

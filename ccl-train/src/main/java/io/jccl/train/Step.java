@@ -1,19 +1,28 @@
 package io.jccl.train;
 
 import io.jccl.JcclException;
+import io.jccl.spi.HelperSupport;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 
 /** A reduction under way, on a thread of its own. */
 final class Step {
+  private final HelperSupport support;
   private final Readiness readiness;
   private final FutureTask<Reducer.Outcome> task;
   private final Thread thread;
 
-  Step(Readiness readiness, Callable<Reducer.Outcome> work) {
+  Step(HelperSupport support, Readiness readiness, Callable<Reducer.Outcome> work) {
+    this.support = support;
     this.readiness = readiness;
-    this.task = new FutureTask<>(work);
+    this.task =
+        new FutureTask<>(
+            () -> {
+              try (HelperSupport.Scope _ = support.working()) {
+                return work.call();
+              }
+            });
     this.thread = Thread.ofPlatform().daemon().name("jccl-gradients").start(task);
   }
 
@@ -42,7 +51,7 @@ final class Step {
   private void join() {
     boolean interrupted = false;
     while (thread.isAlive()) {
-      try {
+      try (HelperSupport.Scope _ = support.waiting()) {
         thread.join();
       } catch (InterruptedException _) {
         interrupted = true;

@@ -1,6 +1,6 @@
 package io.jccl.train;
 
-import static io.jccl.train.Agreement.check;
+import static io.jccl.spi.CollectiveCheck.require;
 
 import io.jccl.Buffer;
 import io.jccl.train.GradientLayout.Parameter;
@@ -49,7 +49,7 @@ final class TiedGradients {
       Range before = ranges.get(i - 1);
       Range range = ranges.get(i);
       if (range.start < before.end) {
-        check(
+        require(
             range.start == before.start && range.end == before.end,
             "gradients %s and %s overlap, and are not the same memory.",
             before.parameter,

@@ -21,6 +21,11 @@ public final class UcxProvider implements NetworkProvider {
   }
 
   @Override
+  public int maxPayload() {
+    return Frame.MAX_PAYLOAD;
+  }
+
+  @Override
   public String describe() {
     Version version = Library.require();
     trialContext(version).close();

@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.jccl.spi.Backoff;
 import io.jccl.ucx.Context.Region;
 import io.jccl.ucx.generated.Ucp;
 import io.jccl.ucx.generated.ucp_ep_params;
@@ -17,7 +18,6 @@ import java.lang.foreign.SymbolLookup;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.UnaryOperator;
 
 /** A UCP worker and its endpoints: where one rank's messages are sent, matched and received. */
@@ -26,7 +26,6 @@ final class Worker {
   /** Long enough for a peer that is idle, and so polls seldom, to answer. */
   private static final Duration LINGER = Duration.ofSeconds(1);
 
-  private static final long LINGER_PAUSE_NANOS = 100_000;
   private static final long WHOLE_TAG = -1;
   private static final long ANY_TAG = 0;
 
@@ -135,7 +134,7 @@ final class Worker {
       long state = Calls.poll(request);
       while (Calls.isPending(state) && System.nanoTime() - start < LINGER.toNanos()) {
         if (!Calls.progress(pointer)) {
-          LockSupport.parkNanos(LINGER_PAUSE_NANOS);
+          Backoff.pause(System.nanoTime() - start);
         }
         state = Calls.poll(state);
       }

@@ -1,5 +1,7 @@
 package io.jccl.tests;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -15,6 +17,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ArchitectureTest {
   private static final JavaClasses PRODUCT =
@@ -83,9 +87,46 @@ class ArchitectureTest {
         .check(PRODUCT);
   }
 
+  /** The arrows of docs/architecture.svg. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          context           | bootstrap collective.host control device observe p2p settings transport..
+          bootstrap         | control observe settings transport..
+          collective.engine | call collective.host collective.plan control device local observe p2p transport
+          rma               | call control kernel p2p transport..
+          p2p               | call control device kernel transport
+          device            | call collective.plan control local transport
+          collective.host   | call collective.plan kernel transport
+          collective.plan   | call kernel settings
+          control           | call observe settings transport.socket
+          info              | bootstrap device kernel transport.shm
+          local             | kernel
+          observe           | call
+          transport..       | ''
+          call              | ''
+          kernel            | ''
+          settings          | ''
+          """)
+  void theRuntimesArrowsPointDown(String name, String below) {
+    String[] allowed =
+        Stream.of((name + " " + below).strip().split(" "))
+            .map(each -> "io.jccl.runtime." + each)
+            .toArray(String[]::new);
+    noClasses()
+        .that()
+        .resideInAPackage(allowed[0])
+        .should()
+        .dependOnClassesThat(
+            resideInAPackage("io.jccl.runtime..").and(resideOutsideOfPackages(allowed)))
+        .check(PRODUCT);
+  }
+
   @Test
   void theRuntimesPackagesHaveNoCycles() {
-    slices().matching("io.jccl.runtime.(*)..").should().beFreeOfCycles().check(PRODUCT);
+    slices().matching("io.jccl.runtime.(**)").should().beFreeOfCycles().check(PRODUCT);
   }
 
   @Test

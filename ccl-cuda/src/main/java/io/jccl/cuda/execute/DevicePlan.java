@@ -19,8 +19,8 @@ import io.jccl.cuda.execute.Batch.Step;
 import io.jccl.runtime.call.Call;
 import io.jccl.runtime.call.CallKind;
 import io.jccl.runtime.collective.plan.CallPlan;
-import io.jccl.runtime.collective.plan.Choice;
 import io.jccl.runtime.collective.plan.Precision;
+import io.jccl.runtime.collective.plan.ScheduleCache.Choice;
 import io.jccl.spi.BuiltInType;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,7 +43,7 @@ final class DevicePlan {
   record Memory(long scratch, long slots, long bytesEach) {}
 
   DevicePlan(Call call, CallPlan plan, Memory memory) {
-    Choice choice = plan.menu().choose(call.bytes());
+    Choice choice = plan.schedules().choose(call.bytes());
     this.schedule = choice.schedule(call);
     this.geometry = new Geometry(schedule.blocks());
     call.bind(geometry, choice.chunkLimit());

@@ -21,7 +21,7 @@ final class LinkTransport implements SlotTransport {
     return new Frames(message) {
       @Override
       long move(Link link, long offset, long left) {
-        int bytes = (int) Math.min(left, link.maxPayload());
+        int bytes = (int) Math.min(left, link.payloadFor(left));
         long at = link.claim(bytes);
         if (at == Link.NOT_READY) {
           return at;

@@ -1,7 +1,7 @@
 package io.jccl.cuda.execute;
 
 import io.jccl.cuda.driver.Driver;
-import io.jccl.runtime.control.Waits;
+import io.jccl.runtime.control.Uninterruptibly;
 import io.jccl.runtime.device.Accelerator.Host;
 import java.util.concurrent.locks.LockSupport;
 
@@ -23,7 +23,7 @@ public final class Watchdog {
   public void stop() {
     stopped = true;
     LockSupport.unpark(thread);
-    Waits.despiteInterrupts(thread::join, () -> {});
+    Uninterruptibly.await(thread::join, () -> {});
   }
 
   private void poll(Runnable round, Host host) {

@@ -78,7 +78,7 @@ public final class KernelExecutor implements DeviceExecutor {
     this.peerMemory = fifos.local.peerMemory();
     this.sharesContext = sharesContext;
     int rank = group.rank();
-    this.monitor = new KernelMonitor(page, fifos.layout.channels(), rank, host);
+    this.monitor = new KernelMonitor(page, fifos.layout.channels(), host);
     this.replayCheck = monitor::checkReplays;
     this.defaultStream = Stream.wrap(context, 0);
     this.ownStream = resources.add(Stream.create(context), Stream::close);

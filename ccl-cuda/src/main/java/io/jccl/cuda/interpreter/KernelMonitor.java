@@ -1,11 +1,11 @@
 package io.jccl.cuda.interpreter;
 
 import io.jccl.runtime.control.LaunchLog;
-import io.jccl.runtime.control.Mismatches;
 import io.jccl.runtime.control.Supervisor;
 import io.jccl.runtime.device.Accelerator.Host;
 import io.jccl.runtime.transport.IdleStrategy;
 import io.jccl.runtime.transport.TrafficCounters;
+import io.jccl.spi.Backoff;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,7 +27,6 @@ final class KernelMonitor implements LaunchLog {
 
   private final StatusPage page;
   private final int channels;
-  private final int rank;
   private final Supervisor supervisor;
   private final TrafficCounters traffic;
   private final Map<Long, Replay> captured = new ConcurrentHashMap<>();
@@ -37,10 +36,9 @@ final class KernelMonitor implements LaunchLog {
   private long firstCancel;
   private long lastTick = System.nanoTime();
 
-  KernelMonitor(StatusPage page, int channels, int rank, Host host) {
+  KernelMonitor(StatusPage page, int channels, Host host) {
     this.page = page;
     this.channels = channels;
-    this.rank = rank;
     this.supervisor = host.supervisor();
     this.traffic = host.links().traffic();
   }
@@ -112,10 +110,11 @@ final class KernelMonitor implements LaunchLog {
       return;
     }
     // A mismatch is only suspected for a moment, in which its cause may become known.
-    while (!supervisor.hasFailed() && cancelledCall == 0) {
-      reportFindings();
-      LockSupport.parkNanos(PAUSE_NANOS);
-    }
+    Backoff.until(
+        () -> {
+          reportFindings();
+          return supervisor.hasFailed() || cancelledCall != 0;
+        });
     throw supervisor.hasFailed()
         ? supervisor.exceptionFor("a replay of a graph")
         : supervisor.exceptionFor("a replay before call", cancelledCall);
@@ -173,13 +172,8 @@ final class KernelMonitor implements LaunchLog {
     for (int channel = 0; channel < channels && !hasReported.get(); channel++) {
       StatusPage.Mismatch found = page.mismatch(channel).orElse(null);
       if (found != null && hasReported.compareAndSet(false, true)) {
-        Mismatches.report(
-            supervisor,
-            found.call(),
-            rank,
-            found.peer(),
-            found.expectedCount(),
-            found.foundCount());
+        supervisor.reportMismatch(
+            found.call(), found.peer(), found.expectedCount(), found.foundCount());
       }
     }
   }

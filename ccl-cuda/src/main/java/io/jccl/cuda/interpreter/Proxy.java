@@ -3,7 +3,7 @@ package io.jccl.cuda.interpreter;
 import io.jccl.cuda.driver.Context;
 import io.jccl.cuda.driver.Driver;
 import io.jccl.runtime.control.Supervisor;
-import io.jccl.runtime.control.Waits;
+import io.jccl.runtime.control.Uninterruptibly;
 import io.jccl.runtime.device.Accelerator.Host;
 import io.jccl.runtime.transport.IdleStrategy;
 import io.jccl.spi.DeviceNetwork;
@@ -62,7 +62,7 @@ final class Proxy {
   void stop() {
     stopped = true;
     wake();
-    Waits.despiteInterrupts(thread::join, () -> {});
+    Uninterruptibly.await(thread::join, () -> {});
   }
 
   private void run(Context context) {

@@ -6,9 +6,9 @@ import io.jccl.algorithms.schedule.Stage;
 import io.jccl.runtime.call.Call;
 import io.jccl.runtime.call.CallKind;
 import io.jccl.runtime.collective.plan.CallPlan;
-import io.jccl.runtime.collective.plan.Choice;
 import io.jccl.runtime.collective.plan.LruCache;
 import io.jccl.runtime.collective.plan.Precision;
+import io.jccl.runtime.collective.plan.ScheduleCache.Choice;
 import java.util.List;
 import java.util.function.IntConsumer;
 
@@ -42,7 +42,7 @@ final class Tables {
   }
 
   OperationTable of(Call call, CallPlan plan) {
-    var key = new ScheduleKey(plan.menu().choose(call.bytes()), call.root(), call.isInPlace());
+    var key = new ScheduleKey(plan.schedules().choose(call.bytes()), call.root(), call.isInPlace());
     if (call.kind().counts() != CallKind.Counts.EQUAL) {
       return build(key, call, plan.precision());
     }

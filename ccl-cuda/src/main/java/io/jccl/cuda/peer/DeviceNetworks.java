@@ -6,7 +6,7 @@ import io.jccl.JcclException;
 import io.jccl.cuda.driver.Context;
 import io.jccl.cuda.driver.Resources;
 import io.jccl.cuda.driver.Stream;
-import io.jccl.runtime.control.Waits;
+import io.jccl.runtime.control.Uninterruptibly;
 import io.jccl.runtime.device.DeviceGroup;
 import io.jccl.spi.DeviceNetwork;
 import io.jccl.spi.Transfer;
@@ -95,7 +95,7 @@ public final class DeviceNetworks {
       group.doEverywhere(() -> check(peer, fetched));
     } finally {
       allHaveRead = true;
-      Waits.despiteInterrupts(thread::join, () -> {});
+      Uninterruptibly.await(thread::join, () -> {});
     }
   }
 

@@ -2,23 +2,24 @@ package io.jccl.runtime.control;
 
 import static java.util.stream.Collectors.joining;
 
+import io.jccl.runtime.control.ControlMessage.Report;
 import io.jccl.runtime.control.LaunchLog.Replay;
-import io.jccl.runtime.control.Notice.Report;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Times all that one rank waits for. Only {@link #watch} is for any thread. */
+/** Times all that one rank waits for in one communicator. Only {@link #watch} is for any thread. */
 final class Clocks {
   private static final int MOST_WAITS_NAMED = 4;
 
   private final Journal journal;
   private final Alarms alarms;
-  private final Set<Vigil> vigils = ConcurrentHashMap.newKeySet();
-  private final Map<Vigil, Stall> stalls = new HashMap<>();
+  private final Set<Watched> watched = ConcurrentHashMap.newKeySet();
+  private final Map<Watched, Stall> stalls = new HashMap<>();
   private @Nullable Stall ofCall;
   private @Nullable Stall ofReplay;
   private long blocksBeforeReplay;
@@ -33,11 +34,11 @@ final class Clocks {
   }
 
   /** A wait outside a collective call. Two for the same thing are still two. */
-  private static final class Vigil {
-    final Object subject;
+  static final class Watched {
+    final Waiting subject;
     final Timeout timeout;
 
-    Vigil(Object subject, Timeout timeout) {
+    Watched(Waiting subject, Timeout timeout) {
       this.subject = subject;
       this.timeout = timeout;
     }
@@ -54,10 +55,14 @@ final class Clocks {
   }
 
   /** Starts a clock, and returns what stops it. */
-  Runnable watch(Object subject, Timeout timeout) {
-    var vigil = new Vigil(subject, timeout);
-    vigils.add(vigil);
-    return () -> vigils.remove(vigil);
+  Runnable watch(Waiting subject, Timeout timeout) {
+    var wait = new Watched(subject, timeout);
+    watched.add(wait);
+    return () -> watched.remove(wait);
+  }
+
+  Stream<Watched> watched() {
+    return watched.stream();
   }
 
   /** Advances the clock on a collective call, or on the close that follows it. */
@@ -87,14 +92,26 @@ final class Clocks {
     }
   }
 
-  void tickVigils(long now) {
-    stalls.keySet().retainAll(vigils);
-    for (Vigil vigil : vigils) {
-      if (vigil.timeout.warns()) {
-        Stall stall = stalls.computeIfAbsent(vigil, _ -> new Stall(Stall.NO_CALL, vigil, now));
-        tick(stall, now, journal.entered(), vigil.timeout.nanos());
+  void tickOthers(long now) {
+    if (watched.isEmpty() && stalls.isEmpty()) {
+      return;
+    }
+    stalls.keySet().retainAll(watched);
+    for (Watched wait : watched) {
+      if (wait.timeout.warns()) {
+        Stall stall = stalls.computeIfAbsent(wait, _ -> new Stall(Stall.NO_CALL, wait, now));
+        tick(stall, now, journal.entered(), wait.timeout.nanos());
       }
     }
+  }
+
+  /** Returns when the latest wait with a deadline began; negative if there is none. */
+  long latestStart() {
+    long latest = ofCall == null ? -1 : ofCall.start();
+    for (Stall stall : stalls.isEmpty() ? List.<Stall>of() : stalls.values()) {
+      latest = Math.max(latest, stall.start());
+    }
+    return latest;
   }
 
   void receive(Report report) {
@@ -102,18 +119,16 @@ final class Clocks {
         .forEach(stall -> stall.receive(report));
   }
 
-  /** Returns words that follow "rank 3 is". */
-  String activity(boolean closing) {
+  /** Returns words that follow "rank 3 is", or nothing if it is in no wait. */
+  String activity() {
     Stream<String> waits =
-        Stream.concat(Stream.ofNullable(ofReplay).map(Stall::where), vigils.stream())
+        Stream.concat(Stream.ofNullable(ofReplay).map(Stall::where), watched.stream())
             .map(Object::toString)
             .distinct()
             .sorted();
-    String text =
-        Stream.concat(journal.running().stream(), waits)
-            .limit(MOST_WAITS_NAMED)
-            .collect(joining(", and "));
-    return text.isEmpty() ? (closing ? "closing" : "in no call") : text;
+    return Stream.concat(journal.running().stream().map(Object::toString), waits)
+        .limit(MOST_WAITS_NAMED)
+        .collect(joining(", and "));
   }
 
   private void tick(Stall stall, long now, long call, long timeoutNanos) {

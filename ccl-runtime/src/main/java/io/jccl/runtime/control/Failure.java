@@ -4,6 +4,7 @@ import io.jccl.JcclException;
 import io.jccl.JcclTimeoutException;
 import io.jccl.MismatchException;
 import io.jccl.RankFailedException;
+import io.jccl.runtime.transport.socket.Message;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,15 @@ public record Failure(Kind kind, String reason, List<Integer> ranks, @Nullable T
 
   static Failure timeout(String reason) {
     return new Failure(Kind.TIMEOUT, reason, List.of(), null);
+  }
+
+  static Failure read(Message.Reader in) {
+    return new Failure(
+        in.choice(Kind.values()), in.text(), in.list(Message.Reader::smallNumber), null);
+  }
+
+  void writeTo(Message out) {
+    out.number(kind.ordinal()).text(reason).list(ranks, (_, rank) -> out.number(rank));
   }
 
   JcclException toException(String call) {

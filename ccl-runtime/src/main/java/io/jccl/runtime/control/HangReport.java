@@ -1,71 +1,52 @@
 package io.jccl.runtime.control;
 
-import static java.util.stream.Collectors.joining;
-
 import io.jccl.runtime.call.CallKind;
+import io.jccl.runtime.control.ControlMessage.Report;
+import io.jccl.runtime.control.JournalExtract.Entry;
 import io.jccl.runtime.control.LaunchLog.Launch;
-import io.jccl.runtime.control.Notice.Report;
-import io.jccl.runtime.control.Status.Entry;
-import io.jccl.runtime.rendezvous.RankList;
+import io.jccl.runtime.transport.socket.Message;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.function.IntPredicate;
-import java.util.stream.IntStream;
 
 /** The ranks' journals around one call, side by side, and what follows from them. */
 final class HangReport {
-  private static final int MOST_GROUPS = 16;
+  private final RankMap ranks;
+  private final SortedMap<Integer, JournalExtract> answers = new TreeMap<>();
+  private final BitSet silent;
+  private final BitSet closed;
 
-  private final IntPredicate gone;
-  private final long call;
-  private final List<String> names;
-  private final SortedMap<Integer, Status> answers = new TreeMap<>();
+  private record RankEntry(int rank, Entry entry, JournalExtract status) {}
 
-  private record Claim(int rank, Entry entry, Status status) {}
-
-  private record Conflict(Claim first, Claim second) {
+  private record Conflict(RankEntry first, RankEntry second) {
     boolean isInThisCall() {
       return !first.entry.signature().equals(second.entry.signature());
     }
   }
 
-  /** Takes a test for ranks that have closed, and so owe no answer. */
-  HangReport(long call, List<String> names, IntPredicate gone) {
-    this.gone = gone;
-    this.call = call;
-    this.names = names;
-  }
-
-  long call() {
-    return call;
-  }
-
-  void add(int rank, long aboutCall, Status status) {
-    if (aboutCall == call) {
-      answers.put(rank, status);
-    }
-  }
-
-  boolean isComplete() {
-    return silent().findAny().isEmpty();
+  HangReport(RankMap ranks, SortedMap<Integer, byte[]> statuses, BitSet silent, BitSet closed) {
+    this.ranks = ranks;
+    this.silent = silent;
+    this.closed = closed;
+    statuses.forEach(
+        (rank, bytes) -> answers.put(rank, JournalExtract.read(new Message.Reader(bytes))));
   }
 
   /** Returns the earliest call on which two ranks differ. */
   Optional<Failure> mismatch() {
-    Map<Long, Claim> firstClaims = new HashMap<>();
+    Map<Long, RankEntry> firstEntries = new HashMap<>();
     return answers.entrySet().stream()
         .flatMap(
             answer ->
                 answer.getValue().entries().stream()
-                    .map(entry -> new Claim(answer.getKey(), entry, answer.getValue())))
-        .map(c -> new Conflict(firstClaims.computeIfAbsent(c.entry.sequence(), _ -> c), c))
+                    .map(entry -> new RankEntry(answer.getKey(), entry, answer.getValue())))
+        .map(c -> new Conflict(firstEntries.computeIfAbsent(c.entry.sequence(), _ -> c), c))
         .filter(pair -> pair.first.entry.fingerprint() != pair.second.entry.fingerprint())
         .min(Comparator.comparingLong(conflict -> conflict.first.entry.sequence()))
         .map(conflict -> Failure.mismatch(describe(conflict)))
@@ -98,9 +79,9 @@ final class HangReport {
                           + difference
                           + ". All ranks must launch the same graphs, in the same order.")
                       .formatted(
-                          names.get(first.rank),
+                          ranks.nameOf(first.rank),
                           first.launch.call(),
-                          names.get(other.rank),
+                          ranks.nameOf(other.rank),
                           other.launch.call())));
         }
       }
@@ -109,69 +90,50 @@ final class HangReport {
   }
 
   Report report() {
-    long slowest = answers.values().stream().mapToLong(Status::entered).min().orElse(0);
+    long slowest = answers.values().stream().mapToLong(JournalExtract::entered).min().orElse(0);
     List<Integer> laggards =
         answers.entrySet().stream()
             .filter(answer -> answer.getValue().entered() == slowest)
             .map(Map.Entry::getKey)
             .toList();
-    List<Integer> silent = silent().boxed().toList();
+    SortedMap<Integer, String> activities = new TreeMap<>();
+    closed.stream().forEach(rank -> activities.put(rank, "closed"));
+    answers.forEach((rank, status) -> activities.put(rank, status.activity()));
     return new Report(
         slowest,
         "%s %s alive, and %s"
             .formatted(
-                RankList.of(laggards, names::get),
+                RankList.of(laggards, ranks::nameOf),
                 laggards.size() == 1 ? "is" : "are",
                 slowest == 0 ? "entered no call yet" : "last entered call " + slowest),
-        silent.isEmpty() ? "" : "no answer came from " + RankList.of(silent, names::get),
-        whereabouts());
-  }
-
-  private IntStream silent() {
-    return IntStream.range(0, names.size()).filter(r -> !answers.containsKey(r) && !gone.test(r));
-  }
-
-  /** Groups the ranks by what they are doing. */
-  private String whereabouts() {
-    Map<String, List<Integer>> groups = new LinkedHashMap<>();
-    for (int rank = 0; rank < names.size(); rank++) {
-      Status status = answers.get(rank);
-      if (status != null || gone.test(rank)) {
-        String activity = status == null || gone.test(rank) ? "closed" : status.activity();
-        groups.computeIfAbsent(activity, _ -> new ArrayList<>()).add(rank);
-      }
-    }
-    return groups.entrySet().stream()
-        .limit(MOST_GROUPS)
-        .map(
-            group ->
-                (group.getValue().size() == 1 ? "rank %s is %s" : "ranks %s are %s")
-                    .formatted(RankList.of(group.getValue(), String::valueOf), group.getKey()))
-        .collect(joining("; ", "", groups.size() > MOST_GROUPS ? "; and so on" : ""));
+        silent.isEmpty()
+            ? ""
+            : "no answer came from " + RankList.of(silent.stream().boxed().toList(), ranks::nameOf),
+        RankList.byActivity(activities));
   }
 
   private String describe(Conflict conflict) {
-    Claim first = conflict.first;
-    Claim second = conflict.second;
+    RankEntry first = conflict.first;
+    RankEntry second = conflict.second;
     if (!conflict.isInThisCall()) {
       return "%s and %s made different calls at some point before #%s."
-          .formatted(names.get(first.rank), names.get(second.rank), first.entry.sequence());
+          .formatted(ranks.nameOf(first.rank), ranks.nameOf(second.rank), first.entry.sequence());
     }
     return "in call #%s, %s but %s. %s"
         .formatted(
             first.entry.sequence(),
-            deed(first),
-            deed(second),
+            describeCall(first),
+            describeCall(second),
             first.entry.signature().ruleBrokenWith(second.entry.signature()));
   }
 
-  private String deed(Claim claim) {
-    String name = names.get(claim.rank);
-    if (claim.entry.signature().kind() != CallKind.REFUSED) {
-      return name + " called " + claim.entry.signature();
+  private String describeCall(RankEntry made) {
+    String name = ranks.nameOf(made.rank);
+    if (made.entry.signature().kind() != CallKind.REFUSED) {
+      return name + " called " + made.entry.signature();
     }
-    Status.Refusal refusal = claim.status.lastRefusal();
-    boolean known = refusal.sequence() == claim.entry.sequence();
+    JournalExtract.Refusal refusal = made.status.lastRefusal();
+    boolean known = refusal.sequence() == made.entry.sequence();
     return name + " passed a bad argument" + (known ? " (" + refusal.reason() + ")" : "");
   }
 }

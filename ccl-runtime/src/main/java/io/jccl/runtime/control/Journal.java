@@ -12,7 +12,10 @@ import java.util.Optional;
  * them writes here with plain stores; the supervisor reads, and never holds them up.
  */
 public final class Journal {
-  private static final int FIRST_CAPACITY = 512;
+  /** In place of the fingerprint of a call that is too far back. */
+  static final long UNKNOWN = 0;
+
+  private static final int FIRST_CAPACITY = 128;
   private static final int REPORTED = 32;
   private static final int WORDS = 5;
   private static final VarHandle ENTERED = handleOf("entered");
@@ -26,7 +29,7 @@ public final class Journal {
   private volatile long finished;
   private volatile long timeout = Long.MAX_VALUE;
   private long fingerprint;
-  private volatile Status.Refusal lastRefusal = new Status.Refusal(0, "");
+  private volatile JournalExtract.Refusal lastRefusal = new JournalExtract.Refusal(0, "");
   private volatile LaunchLog launches = LaunchLog.EMPTY;
 
   /** Records the next call's {@link Signature}, and returns its number. */
@@ -49,7 +52,7 @@ public final class Journal {
 
   /** Records a call that had a bad argument, and returns its number. */
   public long refuse(String reason) {
-    lastRefusal = new Status.Refusal(entered + 1, reason);
+    lastRefusal = new JournalExtract.Refusal(entered + 1, reason);
     return enter(Signature.REFUSED, 0, 0);
   }
 
@@ -94,32 +97,38 @@ public final class Journal {
     return finished < call ? limit : Long.MAX_VALUE;
   }
 
+  /** Returns what {@link #fingerprint} was after a call. */
+  long fingerprintOf(long call) {
+    long[] words = ring;
+    int at = indexOf(words, call);
+    long found = words[at + 3];
+    VarHandle.acquireFence();
+    return words[at + 4] == call && entered + 1 - capacityOf(words) < call ? found : UNKNOWN;
+  }
+
   /** Returns the last few calls up to a given one, as far as they are still known. */
-  Status status(long upTo, String activity) {
+  JournalExtract status(long upTo, String activity) {
     long newest = entered;
     long last = Math.min(upTo, newest);
     long[] words = ring;
-    List<Status.Entry> entries = new ArrayList<>();
+    List<JournalExtract.Entry> entries = new ArrayList<>();
     for (long sequence = Math.max(1, last - REPORTED + 1); sequence <= last; sequence++) {
       int at = indexOf(words, sequence);
       if (words[at + 4] == sequence) {
         var signature = new Signature(words[at], words[at + 1], words[at + 2]);
-        entries.add(new Status.Entry(sequence, signature, words[at + 3]));
+        entries.add(new JournalExtract.Entry(sequence, signature, words[at + 3]));
       }
     }
     VarHandle.acquireFence();
     long overwritten = entered() + 1 - capacityOf(words);
     entries.removeIf(entry -> entry.sequence() <= overwritten);
-    return new Status(newest, entries, launches.recent(), lastRefusal, activity);
+    return new JournalExtract(newest, entries, launches.recent(), lastRefusal, activity);
   }
 
-  /** Returns words such as "in call #7, barrier" for the oldest call that has not ended. */
-  Optional<String> running() {
+  /** Returns the oldest call that has not ended. */
+  Optional<JournalExtract.Entry> running() {
     long call = finished() + 1;
-    return status(call, "").entries().stream()
-        .filter(entry -> entry.sequence() == call)
-        .map(entry -> "in call #" + call + ", " + entry.signature())
-        .findAny();
+    return status(call, "").entries().stream().filter(entry -> entry.sequence() == call).findAny();
   }
 
   private static VarHandle handleOf(String field) {

@@ -1,5 +1,6 @@
 package io.jccl.runtime.control;
 
+import io.jccl.runtime.transport.socket.Message;
 import java.util.List;
 import java.util.Optional;
 
@@ -32,7 +33,17 @@ public interface LaunchLog {
    *
    * @param history a hash of all launches up to this one
    */
-  record Launch(long number, long call, long history) {}
+  record Launch(long number, long call, long history) {
+    static final Launch NONE = new Launch(0, 0, 0);
+
+    static Launch read(Message.Reader in) {
+      return new Launch(in.number(), in.number(), in.number());
+    }
+
+    void writeTo(Message out) {
+      out.number(number).number(call).number(history);
+    }
+  }
 
   /** A captured call that is running. */
   record Replay(long call, long timeoutNanos) {}

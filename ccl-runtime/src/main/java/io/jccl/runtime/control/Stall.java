@@ -1,6 +1,6 @@
 package io.jccl.runtime.control;
 
-import io.jccl.runtime.control.Notice.Report;
+import io.jccl.runtime.control.ControlMessage.Report;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,6 +46,10 @@ final class Stall {
 
   Object where() {
     return where;
+  }
+
+  long start() {
+    return start;
   }
 
   void advance(long now, long timeoutNanos) {
@@ -101,13 +105,13 @@ final class Stall {
 
   private String diagnosis() {
     if (report == null || waited - reportedAt > 2 * BETWEEN_INQUIRIES) {
-      return "rank 0 does not answer";
+      return "the other ranks do not answer";
     }
     List<String> clauses = culprits();
     if (clauses.isEmpty() && call > NO_CALL) {
       return "all ranks have entered that call, so the network is slow or drops traffic";
     }
-    clauses.add(report.whereabouts());
+    clauses.add(report.activities());
     return String.join("; ", clauses);
   }
 

@@ -1,4 +1,4 @@
-/** Supervision: liveness, deadlines, mismatches and closing, over the control connections. */
+/** What ranks tell each other outside their calls, so that none waits for ever. */
 @NullMarked
 package io.jccl.runtime.control;
 

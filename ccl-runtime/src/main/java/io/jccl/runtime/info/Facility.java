@@ -1,10 +1,10 @@
 package io.jccl.runtime.info;
 
 import io.jccl.JcclException;
+import io.jccl.runtime.bootstrap.Hello;
+import io.jccl.runtime.bootstrap.Networks;
 import io.jccl.runtime.device.DeviceProvider;
 import io.jccl.runtime.kernel.Kernels;
-import io.jccl.runtime.rendezvous.Hello;
-import io.jccl.runtime.setup.NetworkSetup;
 import io.jccl.runtime.transport.shm.SharedDirectory;
 import io.jccl.topology.Hardware;
 import java.util.ArrayList;
@@ -27,7 +27,7 @@ public record Facility(String name, boolean works, String detail) {
     List<Facility> found = new ArrayList<>();
     found.add(new Facility("vectors", Kernels.vectorized(), Kernels.describe()));
     found.add(probe("shm", SharedDirectory::describe));
-    NetworkSetup.providers().forEach(net -> found.add(probe(net.name(), net::describe)));
+    Networks.providers().forEach(net -> found.add(probe(net.name(), net::describe)));
     Facility cuda = probe("cuda", () -> DeviceProvider.find().describe());
     found.add(cuda);
     if (cuda.works) {
@@ -41,7 +41,7 @@ public record Facility(String name, boolean works, String detail) {
 
   private static String describeDirectMode() {
     try {
-      var _ = new NetworkSetup("auto").forDevices();
+      var _ = new Networks("auto").forDevices();
       return "UCX can carry device memory between nodes";
     } catch (JcclException e) {
       throw new JcclException(

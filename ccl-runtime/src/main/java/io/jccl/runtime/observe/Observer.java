@@ -1,12 +1,12 @@
 package io.jccl.runtime.observe;
 
 import io.jccl.runtime.call.Call;
-import io.jccl.runtime.collective.plan.CallPlan;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import jdk.jfr.FlightRecorder;
 
 /** Shows one rank's collective calls to whoever is looking. */
-public record Observer(String communicator, Timeline timeline) {
+public record Observer(Supplier<String> communicator, Timeline timeline) {
   private static final boolean HAS_RECORDER =
       ModuleLayer.boot()
           .findModule("jdk.jfr")
@@ -18,8 +18,7 @@ public record Observer(String communicator, Timeline timeline) {
   }
 
   /** Runs a call, and returns whether it succeeded. */
-  public boolean observe(Call call, CallPlan plan, long sequence, BooleanSupplier run) {
-    String algorithm = plan.menu().choose(call.bytes()).toString();
+  public boolean observe(Call call, String algorithm, long sequence, BooleanSupplier run) {
     long start = System.nanoTime();
     boolean succeeded =
         isRecording() ? Recording.around(this, call, algorithm, sequence, run) : run.getAsBoolean();
@@ -55,7 +54,7 @@ public record Observer(String communicator, Timeline timeline) {
       var event = new CollectiveEvent();
       event.begin();
       event.succeeded = run.getAsBoolean();
-      event.communicator = observer.communicator;
+      event.communicator = observer.communicator.get();
       event.rank = call.rank();
       event.sequence = sequence;
       event.collective = call.kind().toString();

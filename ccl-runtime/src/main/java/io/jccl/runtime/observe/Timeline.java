@@ -1,11 +1,7 @@
 package io.jccl.runtime.observe;
 
-import java.io.IOException;
-import java.lang.System.Logger.Level;
-import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicLong;
@@ -13,48 +9,34 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One rank's spans on one communicator, for {@code JCCL_TRACE_FILE}. They wait here for the
- * supervisor, which takes them to the communicator's rank 0. Safe for many threads.
+ * One rank's spans on one communicator, for {@code JCCL_TRACE_FILE}. They wait here for the control
+ * thread, which takes them to the job's rank 0. Safe for many threads.
  */
 public final class Timeline {
+  /** That of every communicator, where there is no file. */
+  public static final Timeline OFF = new Timeline(0, -1);
+
   /** Spans beyond these, between two ticks, are counted and dropped. */
   private static final int MOST_PENDING = 20_000;
 
-  private final @Nullable Path file;
-  private final String communicator;
   private final int process;
-  private final int track;
+  private final long firstTrack;
   private final BlockingQueue<Span> pending = new LinkedBlockingQueue<>(MOST_PENDING);
   private final AtomicLong dropped = new AtomicLong();
   private final long nanosToEpoch = epochNanos() - System.nanoTime();
-  private boolean introduced;
-  private volatile boolean broken;
+  private @Nullable String labelled;
 
-  private record Span(int lane, Object name, String details, long start, long end) {}
+  /** Takes track 0 for calls, and 1 for other waits. */
+  private record Span(int track, Object name, String details, long start, long end) {}
 
-  /** Takes the rank's number in its whole job. */
-  public Timeline(Optional<Path> file, String communicator, int worldRank) {
-    this.file = file.orElse(null);
-    this.communicator = communicator;
-    this.process = worldRank;
-    this.track = (communicator.hashCode() & 0xF_FFFF) * 2 + 2;
-  }
-
-  /**
-   * Empties the file.
-   *
-   * @throws IllegalArgumentException if it cannot be written
-   */
-  public static void begin(Path file) {
-    try {
-      TraceFile.start(file);
-    } catch (IOException e) {
-      throw new IllegalArgumentException("JCCL_TRACE_FILE cannot be written: " + e, e);
-    }
+  /** Takes the rank's number in its whole job, and how many communicators it has made before. */
+  public Timeline(int jobRank, long index) {
+    this.process = jobRank;
+    this.firstTrack = 2 * index + 2;
   }
 
   public boolean isOn() {
-    return file != null;
+    return firstTrack > 0;
   }
 
   /** Notes a collective call that has just ended. The details are JSON members. */
@@ -71,11 +53,11 @@ public final class Timeline {
     };
   }
 
-  /** Hands over the spans so far, as text for {@link #write}. */
-  public synchronized void drain(Consumer<String> taker) {
+  /** Hands over the spans so far, as text for {@link TraceFile#write}. */
+  public synchronized void drain(String communicator, Consumer<String> taker) {
     var text = new StringBuilder();
-    if (!introduced) {
-      introduced = true;
+    if (!communicator.equals(labelled)) {
+      labelled = communicator;
       text.append(label("process_name", 0, "rank " + process))
           .append(label("thread_name", 0, communicator))
           .append(label("thread_name", 1, communicator + " waits"));
@@ -93,25 +75,6 @@ public final class Timeline {
     }
   }
 
-  /** Adds any rank's spans to the file. */
-  public void write(String events) {
-    try {
-      if (file != null && !broken) {
-        TraceFile.add(file, events);
-      }
-    } catch (IOException e) {
-      broken = true;
-      System.getLogger("io.jccl").log(Level.WARNING, "JCCL_TRACE_FILE cannot be written: " + e);
-    }
-  }
-
-  /** Writes this rank's last spans itself, once they cannot go to rank 0. */
-  public void settle() {
-    if (isOn()) {
-      drain(this::write);
-    }
-  }
-
   private void add(Span span) {
     if (!pending.offer(span)) {
       dropped.incrementAndGet();
@@ -119,7 +82,7 @@ public final class Timeline {
   }
 
   private String format(Span span) {
-    return event("X", span.name, span.lane, span.details)
+    return event("X", span.name, span.track, span.details)
         + ",\"ts\":"
         + micros(span.start + nanosToEpoch)
         + ",\"dur\":"
@@ -127,12 +90,13 @@ public final class Timeline {
         + "}";
   }
 
-  private String label(String kind, int lane, String name) {
-    return event("M", kind, lane, "\"name\":\"" + name + "\"") + "}";
+  private String label(String kind, int track, String name) {
+    String escaped = name.replaceAll("[\"\\\\]", "\\\\$0");
+    return event("M", kind, track, "\"name\":\"" + escaped + "\"") + "}";
   }
 
-  /** Names are JCCL's own words, and need no escaping. */
-  private String event(String phase, Object name, int lane, String arguments) {
+  /** Names of events are JCCL's own words, and need no escaping. */
+  private String event(String phase, Object name, int track, String arguments) {
     return ",\n{\"ph\":\""
         + phase
         + "\",\"name\":\""
@@ -140,7 +104,7 @@ public final class Timeline {
         + "\",\"pid\":"
         + process
         + ",\"tid\":"
-        + (track + lane)
+        + (firstTrack + track)
         + ",\"args\":{"
         + arguments
         + "}";

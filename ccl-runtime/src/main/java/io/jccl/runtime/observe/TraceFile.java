@@ -6,30 +6,60 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
 import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A JSON array in Chrome's trace event format, which is complete after each addition. Several
  * processes may add to it.
  */
-final class TraceFile {
+public final class TraceFile {
   private static final String START =
       "[{\"ph\":\"M\",\"name\":\"jccl_trace\",\"pid\":0,\"args\":{\"version\":1}}";
   private static final String END = "\n]\n";
 
-  private TraceFile() {}
+  private final @Nullable Path path;
+  private volatile boolean broken;
 
-  /** Replaces the file by one with no events. */
-  static void start(Path path) throws IOException {
-    change(path, true, "");
+  /** Takes {@code JCCL_TRACE_FILE}. */
+  public TraceFile(Optional<Path> path) {
+    this.path = path.orElse(null);
   }
 
-  /** Adds events, each of which is preceded by a comma. */
-  static void add(Path path, String events) throws IOException {
-    change(path, false, events);
+  public boolean isOn() {
+    return path != null;
+  }
+
+  /**
+   * Replaces the file by one with no events.
+   *
+   * @throws IllegalArgumentException if it cannot be written
+   */
+  public void start() {
+    try {
+      if (path != null) {
+        change(path, true, "");
+      }
+    } catch (IOException e) {
+      throw new IllegalArgumentException("JCCL_TRACE_FILE cannot be written: " + e, e);
+    }
+  }
+
+  /** Adds any rank's events, each of which is preceded by a comma. */
+  public void write(String events) {
+    try {
+      if (path != null && !broken) {
+        change(path, false, events);
+      }
+    } catch (IOException e) {
+      broken = true;
+      System.getLogger("io.jccl").log(Level.WARNING, "JCCL_TRACE_FILE cannot be written: " + e);
+    }
   }
 
   /** A JVM can hold a file's lock only once, hence the lock on the class. */

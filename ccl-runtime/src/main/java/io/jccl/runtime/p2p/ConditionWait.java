@@ -2,6 +2,7 @@ package io.jccl.runtime.p2p;
 
 import io.jccl.runtime.control.Timeout;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** A wait for anything that depends on one peer, and so ends if that peer closes. */
 final class ConditionWait implements Wait {
@@ -18,7 +19,11 @@ final class ConditionWait implements Wait {
 
   /** Tests a condition, under the post's lock, until it holds once. */
   static void await(
-      P2pEngine p2p, Timeout timeout, String doing, int peer, Predicate<P2pState> condition) {
+      P2pEngine p2p,
+      @Nullable Timeout timeout,
+      String doing,
+      int peer,
+      Predicate<P2pState> condition) {
     var wait = new ConditionWait(doing, peer, condition);
     p2p.requireOpen();
     p2p.await(wait, timeout);
@@ -40,6 +45,6 @@ final class ConditionWait implements Wait {
 
   @Override
   public String toString() {
-    return doing + " rank " + peer;
+    return peer < 0 ? doing : doing + " rank " + peer;
   }
 }

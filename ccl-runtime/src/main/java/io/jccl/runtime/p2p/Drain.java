@@ -1,12 +1,13 @@
 package io.jccl.runtime.p2p;
 
+import io.jccl.Messages;
 import java.util.BitSet;
 
 /** A closing rank's wait until its peers have read all that it has sent. */
 final class Drain implements Wait {
   private final BitSet asked = new BitSet();
   private final BitSet answered = new BitSet();
-  private volatile int awaited = -1;
+  private volatile int awaited = Messages.NOBODY;
 
   @Override
   public boolean isOver(P2pState state) {
@@ -32,6 +33,11 @@ final class Drain implements Wait {
   @Override
   public int peer() {
     return awaited;
+  }
+
+  @Override
+  public boolean isFinal() {
+    return true;
   }
 
   @Override

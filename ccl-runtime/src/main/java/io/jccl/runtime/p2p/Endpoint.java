@@ -2,11 +2,12 @@ package io.jccl.runtime.p2p;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+import static java.util.Objects.requireNonNull;
 
+import io.jccl.runtime.control.Frames;
 import io.jccl.runtime.control.Timeout;
 import io.jccl.runtime.kernel.Kernels;
 import io.jccl.runtime.p2p.Mailbox.Arrival;
-import io.jccl.runtime.transport.shm.ShmLink;
 import io.jccl.spi.HostBuffer;
 import io.jccl.spi.Link;
 import java.lang.foreign.MemorySegment;
@@ -29,11 +30,12 @@ final class Endpoint {
 
   private final Deque<LongConsumer> questions = new ArrayDeque<>();
 
-  /** Null until the peer's address is known, and once it has gone. */
+  /** Null once the peer has gone. */
   private @Nullable Link link;
 
   private byte[] parts = NO_PARTS;
   private long freedBytes;
+  private long framesReceived;
   private long mixedType;
   private boolean hasWritten;
 
@@ -54,9 +56,21 @@ final class Endpoint {
     this.link = link;
   }
 
-  /** Returns the size of the largest frame, or 0 if none can be sent yet. */
-  int maxPayload() {
-    return link == null ? 0 : link.maxPayload();
+  SendQueue out() {
+    return out;
+  }
+
+  boolean isConnected() {
+    return link != null;
+  }
+
+  /** Does {@link Link#payloadFor}, on a link that {@link #isConnected}. */
+  int payloadFor(long bytes) {
+    return requireNonNull(link).payloadFor(bytes);
+  }
+
+  Frames frames() {
+    return new Frames(peer, out.framesSent(), framesReceived);
   }
 
   /** Returns whether a call of its own depends on frames from this rank. */
@@ -65,7 +79,7 @@ final class Endpoint {
   }
 
   boolean isNear() {
-    return link instanceof ShmLink;
+    return link != null && link.isSharedMemory();
   }
 
   boolean isIdle() {
@@ -93,7 +107,7 @@ final class Endpoint {
   boolean sendAtOnce(HostBuffer data, int tag) {
     hasWritten = true;
     long header = FrameKind.EAGER.header(TypeCode.detailOf(TypeCode.of(data.packing())), tag);
-    return link instanceof ShmLink near && out.sendAtOnce(near, header, data.segment());
+    return link != null && out.sendAtOnce(link, header, data.segment());
   }
 
   /**
@@ -115,13 +129,13 @@ final class Endpoint {
     }
     int bytes = from.length();
     Kernels.copy(into.segment(), 0, from.inbox(), at, bytes);
-    from.release();
+    release(from);
     free(bytes);
     state.traffic().addReceived(peer, bytes);
     return Envelope.of(peer, expected, 0, bytes);
   }
 
-  /** Apart, or beside its turns the JIT would take the caller's work for rare. */
+  /** A separate method, so that the JIT profiles the caller's path by itself. */
   private static void spinForFrame(Link from, int spins) {
     for (int spin = 0; spin < spins && !from.hasFrame(); spin++) {
       Thread.onSpinWait();
@@ -208,7 +222,7 @@ final class Endpoint {
       return readData(from, at);
     }
     readOther(kind, header, from.inbox().asSlice(at, from.length()));
-    from.release();
+    release(from);
     return true;
   }
 
@@ -232,7 +246,7 @@ final class Endpoint {
     if (parts.length > 0) {
       parts = NO_PARTS;
     }
-    from.release();
+    release(from);
     state.traffic().addReceived(peer, message.bytes());
     return true;
   }
@@ -248,7 +262,7 @@ final class Endpoint {
       return false;
     }
     receive.payload.write(receive.moved, from.inbox(), at, bytes);
-    from.release();
+    release(from);
     receive.moved += bytes;
     state.traffic().addReceived(peer, bytes);
     if (receive.moved == receive.envelope.bytes()) {
@@ -318,6 +332,11 @@ final class Endpoint {
     byte[] whole = Arrays.copyOf(parts, parts.length + (int) last.byteSize());
     MemorySegment.copy(last, JAVA_BYTE, 0, whole, parts.length, (int) last.byteSize());
     return whole;
+  }
+
+  private void release(Link from) {
+    from.release();
+    framesReceived++;
   }
 
   private void free(long bytes) {

@@ -33,7 +33,9 @@ final class Mailbox {
     private final Map<Integer, Deque<Arrival>> byTag = new HashMap<>();
 
     void add(Arrival arrival) {
-      inOrder.put(arrival.order, arrival);
+      if (arrival.envelope.tag() != Envelope.GROUP_TAG) {
+        inOrder.put(arrival.order, arrival);
+      }
       byTag.computeIfAbsent(arrival.envelope.tag(), _ -> new ArrayDeque<>(1)).add(arrival);
     }
 
@@ -69,8 +71,7 @@ final class Mailbox {
     } else if (arrival == null) {
       posted.add(receive);
     } else if (receive.takes(arrival.envelope)) {
-      from(arrival.envelope.source()).remove(arrival);
-      waiting--;
+      take(arrival);
       arrival.from.deliver(arrival, receive);
     }
   }
@@ -112,8 +113,15 @@ final class Mailbox {
     return posted.awaits(source);
   }
 
-  void remove(Receive receive) {
-    posted.remove(receive);
+  /** Returns whether the receive was posted. */
+  boolean remove(Receive receive) {
+    return posted.remove(receive);
+  }
+
+  /** Removes what {@link #find} has just returned. */
+  void take(Arrival arrival) {
+    from(arrival.envelope.source()).remove(arrival);
+    waiting--;
   }
 
   void keep(Endpoint from, Envelope message, byte @Nullable [] data, long offer) {

@@ -3,6 +3,7 @@ package io.jccl.runtime.p2p;
 import io.jccl.Messages;
 import io.jccl.runtime.control.Timeout;
 import io.jccl.spi.Attended;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -15,8 +16,9 @@ abstract sealed class MessageRequest implements Attended, Wait permits Send, Rec
   /** The bytes that have gone or come. */
   long moved;
 
-  private final P2pEngine p2p;
+  final P2pEngine p2p;
   private final Timeout timeout;
+  private Runnable onEnd = () -> {};
   private boolean ended;
   private @Nullable Supplier<RuntimeException> failure;
 
@@ -37,14 +39,26 @@ abstract sealed class MessageRequest implements Attended, Wait permits Send, Rec
     return payload.isAccessible() && payload.isReady();
   }
 
+  /** Adds something to do, under the lock, when it ends. */
+  final void onEnd(Runnable action) {
+    Runnable earlier = onEnd;
+    onEnd =
+        () -> {
+          earlier.run();
+          action.run();
+        };
+  }
+
   final void succeed() {
     ended = true;
+    onEnd.run();
   }
 
   /** The exception is made by the thread that throws it, for the sake of its stack trace. */
   final void fail(Supplier<RuntimeException> exception) {
     ended = true;
     failure = exception;
+    onEnd.run();
   }
 
   final void failAsOrphan() {
@@ -84,15 +98,23 @@ abstract sealed class MessageRequest implements Attended, Wait permits Send, Rec
   }
 
   @Override
+  public final CompletableFuture<@Nullable Void> toCompletableFuture() {
+    return p2p.endOf(this, timeout).thenCompose(_ -> Attended.super.toCompletableFuture());
+  }
+
+  @Override
   public final Runnable attend() {
     return p2p.attend(this, timeout);
   }
 
   /** Returns, for instance, "receive from any rank with tag 7". */
-  static String describe(String kind, int peer, int tag) {
+  static String describe(String action, int peer, int tag) {
+    if (tag == Envelope.GROUP_TAG) {
+      return "group, with rank " + peer;
+    }
     return "%s %s with %s"
         .formatted(
-            kind,
+            action,
             peer == Messages.ANY_SOURCE ? "any rank" : "rank " + peer,
             tag == Messages.ANY_TAG ? "any tag" : "tag " + tag);
   }

@@ -1,11 +1,11 @@
 package io.jccl.runtime.p2p;
 
-import static java.util.Objects.requireNonNull;
-
 import io.jccl.Batch;
 import io.jccl.Buffer;
 import io.jccl.DeviceStream;
+import io.jccl.MatchedMessage;
 import io.jccl.Messages;
+import io.jccl.Options;
 import io.jccl.ReceiveRequest;
 import io.jccl.Request;
 import io.jccl.Status;
@@ -76,11 +76,40 @@ public record MessageView(
   }
 
   public Status probe(int source, int tag) {
-    return requireNonNull(look(source, tag, true));
+    return look(source, tag, true, false).orElseThrow().envelope;
   }
 
   public Optional<Status> tryProbe(int source, int tag) {
-    return Optional.ofNullable(look(source, tag, false));
+    return look(source, tag, false, false).map(found -> found.envelope);
+  }
+
+  public MatchedMessage matchedProbe(int source, int tag) {
+    return look(source, tag, true, true).orElseThrow();
+  }
+
+  public Optional<MatchedMessage> tryMatchedProbe(int source, int tag) {
+    return look(source, tag, false, true).map(MatchedMessage.class::cast);
+  }
+
+  /** Sends one of the messages by which ranks make a group. No receive of the program's sees it. */
+  public void sendForGroup(Buffer data, int destination) {
+    p2p.perform(newSend(data, destination, Envelope.GROUP_TAG, false), timeout);
+  }
+
+  public Status receiveForGroup(Buffer into, int source) {
+    Receive receive = newReceive(into, source, Envelope.GROUP_TAG);
+    p2p.perform(receive, timeout);
+    return receive.envelope;
+  }
+
+  /** Returns the message calls of a view with other options, or a stream. */
+  public MessageView with(Options options, @Nullable DeviceStream other) {
+    Timeout own =
+        options
+            .timeout()
+            .map(given -> given.isZero() ? Timeout.NONE : Timeout.of(given))
+            .orElse(timeout);
+    return new MessageView(p2p, payloads, size, own, other);
   }
 
   public Batch batch() {
@@ -127,17 +156,17 @@ public record MessageView(
         && host.packing().isUniform();
   }
 
-  private @Nullable Status look(int source, int tag, boolean waits) {
+  private Optional<ProbedMessage> look(int source, int tag, boolean waits, boolean takes) {
     checkAddress("probe", source, tag, -1);
     p2p.requireOpen();
     if (source == Messages.NOBODY) {
-      return Envelope.OF_NOBODY;
+      return Optional.of(new ProbedMessage(this, null));
     }
-    var probe = new Probe(source, tag);
+    var probe = new Probe(source, tag, takes);
     if (waits || p2p.test(probe)) {
       p2p.await(probe, timeout);
     }
-    return probe.result(p2p);
+    return Optional.ofNullable(probe.result(p2p)).map(arrival -> new ProbedMessage(this, arrival));
   }
 
   /** The wildcards are -1. */

@@ -1,77 +1,106 @@
 package io.jccl.runtime.p2p;
 
+import static java.util.Objects.requireNonNull;
+
 import io.jccl.JcclException;
+import io.jccl.runtime.control.Frames;
 import io.jccl.runtime.control.Supervisor;
 import io.jccl.runtime.control.Timeout;
-import io.jccl.runtime.control.Waits;
-import io.jccl.runtime.settings.Settings;
+import io.jccl.runtime.control.UserThreads;
+import io.jccl.runtime.control.Waiting;
 import io.jccl.runtime.transport.IdleStrategy;
-import io.jccl.runtime.transport.TrafficCounters;
-import io.jccl.runtime.transport.shm.SharedBuffers;
+import io.jccl.runtime.transport.Links;
 import io.jccl.spi.HostBuffer;
 import io.jccl.spi.LinkBrokenException;
+import java.util.HashSet;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets any number of threads work on one rank's messages, in turns. Whoever waits does the work for
- * all. From the first message on, a thread of the post's own does it whenever nobody else has.
+ * Lets any number of threads work on one communicator's messages, one at a time. Whoever waits does
+ * the work for all, and the {@link ProgressThread} does it whenever nobody else has.
  */
-public final class P2pEngine implements Supervisor.Listener {
-  private static final int SHORTCUT_SPINS = 200;
-  private static final long NAP_NANOS = 1_000_000;
+public final class P2pEngine {
+  /** The number of its links among a communicator's channels. */
+  public static final int CHANNEL = 1;
 
-  private final Parts parts;
+  private static final int SHORTCUT_SPINS = 200;
+
+  /** How long a wake-up lasts. Senders repeat theirs well before it ends. */
+  private static final long AWAKE_NANOS = 250_000_000;
+
   private final Supervisor supervisor;
-  private final TrafficCounters traffic;
+  private final Links links;
+  private final IdleStrategy.Pace pace;
+  private final ProgressThread progressThread;
   private final P2pState state;
   private final SpinLock lock = new SpinLock();
-  private volatile @Nullable Thread progressThread;
+  private final Set<CompletableFuture<Boolean>> futures = new HashSet<>();
+  private volatile boolean isWoken;
   private volatile boolean closed;
+  private boolean isAwake;
+  private long lastWork = System.nanoTime();
+  private long lastCaller;
 
-  /** Whether a caller has polled since the clerk last looked. */
+  /** Whether a caller has polled since the progress thread last looked. */
   private boolean attended;
 
   private boolean stopped;
 
-  /** What a post gets from its communicator. */
-  public record Parts(
-      Settings settings,
+  public P2pEngine(
       Supervisor supervisor,
-      Directory directory,
-      SharedBuffers buffers,
-      IdleStrategy.Pace pace) {}
-
-  public P2pEngine(Parts parts) {
-    this.parts = parts;
-    this.supervisor = parts.supervisor;
-    this.traffic = new TrafficCounters(parts.settings.size());
-    this.state = new P2pState(this, parts, traffic);
+      Links links,
+      int eagerLimit,
+      IdleStrategy.Pace pace,
+      ProgressThread progressThread) {
+    this.supervisor = supervisor;
+    this.links = links;
+    this.pace = pace;
+    this.progressThread = progressThread;
+    this.state = new P2pState(this, supervisor, links, eagerLimit);
   }
 
-  public TrafficCounters traffic() {
-    return traffic;
+  public Links links() {
+    return links;
   }
 
-  @Override
-  public void knocked(int peer, byte[] address) {
-    state.noteKnock(peer, address);
+  /** Takes what a peer has sent by way of the supervisor: a wake-up, or its network's own bytes. */
+  public void receive(int peer, byte[] bytes) {
+    if (bytes.length > 0) {
+      requireNonNull(links.network()).receive(peer, bytes);
+    }
+    state.noteSender(peer);
     wake();
   }
 
-  @Override
   public void departed(int peer) {
     state.noteDeparture(peer);
+    if (state.isUsed()) {
+      wake();
+    }
+  }
+
+  /** Has the progress thread look at this engine. Any thread may call it, under any lock. */
+  public void wake() {
+    isWoken = true;
+    progressThread.wake(this);
+  }
+
+  /** Returns, without the lock and so perhaps a little late, what has passed to and from peers. */
+  public List<Frames> frames() {
+    return state.frames();
   }
 
   /**
    * Works until a wait is over.
    *
+   * @param timeout null for a short wait, inside a longer one that is on the clock
    * @throws JcclException if the communicator fails first
    */
-  void await(Wait wait, Timeout timeout) {
+  void await(Wait wait, @Nullable Timeout timeout) {
     run(null, wait, timeout);
   }
 
@@ -81,6 +110,7 @@ public final class P2pEngine implements Supervisor.Listener {
       return false;
     }
     try {
+      noteCaller();
       Endpoint other = isRunning() ? state.shortcutTo(peer) : null;
       return other != null && other.sendAtOnce(data, tag);
     } finally {
@@ -95,7 +125,7 @@ public final class P2pEngine implements Supervisor.Listener {
     }
     try {
       Endpoint other = isRunning() && state.mailbox().isEmpty() ? state.shortcutTo(peer) : null;
-      int spins = parts.pace == IdleStrategy.Pace.CROWDED ? 0 : SHORTCUT_SPINS;
+      int spins = pace == IdleStrategy.Pace.CROWDED ? 0 : SHORTCUT_SPINS;
       return other == null ? null : other.receiveAtOnce(into, tag, spins);
     } catch (LinkBrokenException e) {
       state.report(e);
@@ -126,7 +156,7 @@ public final class P2pEngine implements Supervisor.Listener {
       lock.unlock();
     }
     if (!awaited && operations.stream().anyMatch(o -> o.payload.bytes() > state.eagerLimit())) {
-      wake();
+      progressThread.unpark();
     }
   }
 
@@ -150,34 +180,85 @@ public final class P2pEngine implements Supervisor.Listener {
     }
   }
 
-  /** Starts the clock on a wait, and returns what stops it. */
-  Runnable attend(Object wait, Timeout timeout) {
-    return supervisor.watch(wait, timeout);
+  /** Notes that this thread waits, starts the clock, and returns what ends both. */
+  Runnable attend(Waiting wait, Timeout timeout) {
+    Runnable stopClock = supervisor.watch(wait, timeout);
+    UserThreads.State thread = supervisor.threads().current();
+    thread.beginWait();
+    return () -> {
+      thread.endWait();
+      stopClock.run();
+    };
+  }
+
+  /**
+   * Returns a future that ends with a request, or with the communicator. The clock runs till then.
+   */
+  CompletableFuture<Boolean> endOf(MessageRequest request, Timeout timeout) {
+    var end = new CompletableFuture<Boolean>();
+    withState(
+        _ -> {
+          if (request.hasEnded() || !isRunning()) {
+            end.complete(true);
+            return;
+          }
+          Runnable stopClock = supervisor.watch(request, timeout);
+          futures.add(end);
+          var _ = end.thenRun(stopClock);
+          request.onEnd(
+              () -> {
+                futures.remove(end);
+                end.complete(true);
+              });
+          needProgress();
+        });
+    return end;
   }
 
   /** Finishes all sends, and sees to it that peers have them. Peers are still served after it. */
-  public void finish() {
-    if (progressThread != null && !supervisor.hasFailed()) {
-      await(new Drain(), Timeout.of(parts.settings.callTimeout()));
+  public void finish(Timeout timeout) {
+    if (state.isUsed() && !supervisor.hasFailed()) {
+      await(new Drain(), timeout);
     }
   }
 
   /** Frees the links. */
   public void close() {
-    Thread running;
-    synchronized (this) {
-      closed = true;
-      running = progressThread;
+    closed = true;
+    lock.lock();
+    try (links) {
+      stop();
+    } finally {
+      lock.unlock();
+      progressThread.forget(this);
     }
-    if (running != null) {
-      LockSupport.unpark(running);
-      Waits.despiteInterrupts(running::join, () -> {});
+  }
+
+  /** Is called by the progress thread. */
+  ProgressThread.Step progress(long now) {
+    if (!lock.tryLock()) {
+      return ProgressThread.Step.ATTENDED;
     }
-    withState(
-        _ -> {
-          stopped = true;
-          parts.directory.close();
-        });
+    try {
+      if (!isRunning()) {
+        progressThread.forget(this);
+        return ProgressThread.Step.ASLEEP;
+      }
+      return progressUnlessAttended(now);
+    } catch (RuntimeException e) {
+      state.report(e);
+      return ProgressThread.Step.IDLE;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Notes, under the lock, that there is work which no caller may stay for. */
+  void needProgress() {
+    if (!isAwake) {
+      isAwake = true;
+      wake();
+    }
   }
 
   JcclException departure(Wait wait) {
@@ -192,27 +273,44 @@ public final class P2pEngine implements Supervisor.Listener {
     if (closed) {
       throw new IllegalStateException("The communicator is closed.");
     }
-    if (progressThread == null) {
-      wake();
-    }
   }
 
-  /** What a turn has achieved. */
+  /** What a step of a wait has achieved. */
   private enum Step {
     NOTHING,
     SOMETHING,
     OVER
   }
 
-  private void run(@Nullable MessageRequest unissued, Wait wait, Timeout timeout) {
-    Step step = turn(unissued, wait);
+  private ProgressThread.Step progressUnlessAttended(long now) {
+    boolean wasAttended = attended;
+    attended = false;
+    if (isWoken) {
+      isWoken = false;
+      lastWork = now;
+    }
+    boolean moved = !wasAttended && state.poll();
+    if (state.wakePeers(now) || moved) {
+      lastWork = now;
+    }
+    isAwake = now - lastWork < AWAKE_NANOS;
+    if (!isAwake) {
+      return ProgressThread.Step.ASLEEP;
+    }
+    return moved
+        ? ProgressThread.Step.MOVED
+        : wasAttended ? ProgressThread.Step.ATTENDED : ProgressThread.Step.IDLE;
+  }
+
+  private void run(@Nullable MessageRequest unissued, Wait wait, @Nullable Timeout timeout) {
+    Step step = lockedStep(unissued, wait);
     if (step == Step.OVER) {
       return;
     }
-    var vigil = new Vigil(wait, timeout);
-    var idleStrategy = new IdleStrategy(parts.pace, traffic, vigil);
+    var guard = new Guard(wait, timeout);
+    var idleStrategy = new IdleStrategy(pace, links.traffic(), guard);
     try {
-      for (; step != Step.OVER; step = turn(null, wait)) {
+      for (; step != Step.OVER; step = lockedStep(null, wait)) {
         if (step == Step.SOMETHING) {
           idleStrategy.reset();
         } else {
@@ -220,11 +318,11 @@ public final class P2pEngine implements Supervisor.Listener {
         }
       }
     } finally {
-      vigil.end();
+      guard.end();
     }
   }
 
-  private Step turn(@Nullable MessageRequest unissued, Wait wait) {
+  private Step lockedStep(@Nullable MessageRequest unissued, Wait wait) {
     lock.lock();
     try {
       Step step = step(unissued, wait);
@@ -239,12 +337,13 @@ public final class P2pEngine implements Supervisor.Listener {
 
   private Step step(@Nullable MessageRequest unissued, Wait wait) {
     if (!isRunning()) {
-      return wait instanceof MessageRequest operation && operation.hasEnded()
+      return wait instanceof MessageRequest request && request.hasEnded()
           ? Step.OVER
           : Step.NOTHING;
     }
     attended = true;
     try {
+      noteCaller();
       if (unissued != null) {
         state.issue(unissued);
       }
@@ -263,81 +362,50 @@ public final class P2pEngine implements Supervisor.Listener {
     return Step.NOTHING;
   }
 
+  private void noteCaller() {
+    if (Thread.currentThread().threadId() != lastCaller) {
+      lastCaller = Thread.currentThread().threadId();
+      var _ = supervisor.threads().current();
+    }
+  }
+
   /** Once this is false, nothing touches a caller's buffer, here or on a peer. */
   private boolean isRunning() {
     if (!stopped && supervisor.hasFailed()) {
-      stopped = true;
-      parts.directory.revokeLoans();
+      stop();
     }
     return !stopped;
+  }
+
+  private void stop() {
+    stopped = true;
+    if (supervisor.hasFailed()) {
+      links.node().revokeZeroCopy();
+    }
+    for (CompletableFuture<Boolean> future : futures) {
+      future.complete(false);
+    }
+    futures.clear();
   }
 
   private JcclException exceptionFor(Object call) {
     return supervisor.hasFailed() ? supervisor.exceptionFor(call) : closedDuring(call);
   }
 
-  private void wake() {
-    if (progressThread == null) {
-      hire();
-    }
-    LockSupport.unpark(progressThread);
-  }
-
-  private synchronized void hire() {
-    if (progressThread == null && !closed) {
-      progressThread = supervisor.startThread("post", this::serve);
-    }
-  }
-
-  private void serve() {
-    var idleStrategy = new IdleStrategy(IdleStrategy.Pace.CROWDED, traffic, () -> {});
-    while (!closed && !supervisor.hasFailed()) {
-      boolean _ = Thread.interrupted();
-      switch (coverForCallers()) {
-        case SOMETHING -> idleStrategy.reset();
-        case NOTHING -> idleStrategy.idle(IdleStrategy.NOBODY);
-        case OVER -> LockSupport.parkNanos(NAP_NANOS);
-      }
-    }
-    withState(_ -> isRunning());
-  }
-
-  /** Returns OVER if there is no need. */
-  private Step coverForCallers() {
-    if (!lock.tryLock()) {
-      return Step.OVER;
-    }
-    try {
-      if (attended || !isRunning()) {
-        attended = false;
-        return Step.OVER;
-      }
-      if (state.poll()) {
-        return Step.SOMETHING;
-      }
-      parts.directory.tidy();
-    } catch (RuntimeException e) {
-      state.report(e);
-    } finally {
-      lock.unlock();
-    }
-    return Step.NOTHING;
-  }
-
-  /** The guard of a wait that has outlasted its spinning, and so goes on the clock. */
-  private final class Vigil implements Runnable {
+  /** Puts a wait that has outlasted its spinning on the clock. */
+  private final class Guard implements Runnable {
     private final Wait wait;
-    private final Timeout timeout;
+    private final @Nullable Timeout timeout;
     private @Nullable Runnable stopClock;
 
-    Vigil(Wait wait, Timeout timeout) {
+    Guard(Wait wait, @Nullable Timeout timeout) {
       this.wait = wait;
       this.timeout = timeout;
     }
 
     @Override
     public void run() {
-      if (stopClock == null) {
+      if (stopClock == null && timeout != null) {
         stopClock = attend(wait, timeout);
       }
       if (Thread.currentThread().isInterrupted()) {

@@ -1,10 +1,14 @@
 package io.jccl.runtime.p2p;
 
+import static java.util.Objects.requireNonNull;
+
 import io.jccl.JcclException;
 import io.jccl.Messages;
+import io.jccl.runtime.control.Frames;
 import io.jccl.runtime.control.Supervisor;
+import io.jccl.runtime.transport.Links;
+import io.jccl.runtime.transport.NetworkChannel;
 import io.jccl.runtime.transport.TrafficCounters;
-import io.jccl.runtime.transport.shm.SharedBuffers;
 import io.jccl.spi.LinkBrokenException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -13,32 +17,33 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The state of a {@link P2pEngine}, for the one thread that holds its lock. Two ranks get
- * acquainted by knocks, which go through their supervisors, so a rank polls only peers that it
- * deals with.
+ * The state of a {@link P2pEngine}, for the one thread that holds its lock. A rank polls only the
+ * peers that it has named, or that have woken it.
  */
 final class P2pState {
   private static final int SHORTCUTS_IN_A_ROW = 256;
+  private static final long BETWEEN_WAKE_UPS_NANOS = 100_000_000;
+  private static final byte[] WAKE_UP = {};
 
   private final P2pEngine p2p;
+  private final Supervisor supervisor;
+  private final Links links;
   private final int rank;
   private final int size;
   private final int eagerLimit;
-  private final Supervisor supervisor;
-  private final Directory directory;
-  private final SharedBuffers buffers;
-  private final TrafficCounters traffic;
   private final Mailbox mailbox = new Mailbox(this::hasLeft);
   private final @Nullable Endpoint[] byRank;
   private final List<Endpoint> endpoints = new ArrayList<>();
   private final Map<Integer, WindowTarget> targets = new HashMap<>();
 
-  /** Operations that wait for a stream and, to keep their order, those issued after them. */
+  /** Requests that wait for a stream and, to keep their order, those issued after them. */
   private final Deque<MessageRequest> unready = new ArrayDeque<>();
 
   /** What the supervisor has learnt. Any thread may add to it. */
@@ -46,29 +51,25 @@ final class P2pState {
 
   private final BitSet left = new BitSet();
   private final BitSet cut = new BitSet();
+  private @Nullable BounceBuffers bounceBuffers;
+  private volatile boolean isUsed;
   private int others;
   private int shortcuts;
   private boolean closing;
 
-  P2pState(P2pEngine p2p, P2pEngine.Parts parts, TrafficCounters traffic) {
+  P2pState(P2pEngine p2p, Supervisor supervisor, Links links, int eagerLimit) {
     this.p2p = p2p;
-    this.rank = parts.settings().rank();
-    this.size = parts.settings().size();
-    this.eagerLimit = parts.settings().eagerLimit();
-    this.supervisor = parts.supervisor();
-    this.directory = parts.directory();
-    this.buffers = parts.buffers();
-    this.traffic = traffic;
+    this.supervisor = supervisor;
+    this.links = links;
+    this.rank = supervisor.ranks().rank();
+    this.size = supervisor.ranks().size();
+    this.eagerLimit = eagerLimit;
     this.byRank = new Endpoint[size];
     this.others = size - 1;
   }
 
   P2pEngine p2p() {
     return p2p;
-  }
-
-  Directory directory() {
-    return directory;
   }
 
   int eagerLimit() {
@@ -80,7 +81,7 @@ final class P2pState {
   }
 
   TrafficCounters traffic() {
-    return traffic;
+    return links.traffic();
   }
 
   Map<Integer, WindowTarget> targets() {
@@ -95,13 +96,41 @@ final class P2pState {
     return closing;
   }
 
-  /** Returns whether a rank has closed or, for ANY_SOURCE, whether all others have. */
-  boolean hasLeft(int peer) {
-    return peer == Messages.ANY_SOURCE ? others == 0 && size > 1 : left.get(peer);
+  /** Returns whether there has been any request or peer. Any thread may call it. */
+  boolean isUsed() {
+    return isUsed;
   }
 
-  /** Before a wildcard is given up for lack of other ranks, it must see what this one has sent. */
-  void collectOwnMessages(int source) {
+  /** Returns whether a rank has closed or, for ANY_SOURCE, whether all others have. */
+  boolean hasLeft(int peer) {
+    return peer == Messages.ANY_SOURCE ? others == 0 && size > 1 : peer >= 0 && left.get(peer);
+  }
+
+  /** Returns whether the network has its own puts and gets. */
+  boolean isOneSided() {
+    return network().network().oneSided().isPresent();
+  }
+
+  BounceBuffers bounceBuffers() {
+    if (bounceBuffers == null) {
+      bounceBuffers = new BounceBuffers(network().network().oneSided().orElseThrow());
+    }
+    return bounceBuffers;
+  }
+
+  /** Returns whether those can reach a peer yet. The peer has to make progress for them. */
+  boolean reachesOneSided(int peer) {
+    Endpoint other = endpoint(peer);
+    other.out().noteTraffic();
+    return other.isConnected() && network().connect(peer);
+  }
+
+  /** Precedes a look for a source's messages. */
+  void expect(int source) {
+    if (source >= 0) {
+      var _ = endpoint(source);
+    }
+    // Before a wildcard is given up for lack of other ranks, it must see what this one has sent.
     Endpoint self = byRank[rank];
     boolean moved = source == Messages.ANY_SOURCE && hasLeft(source);
     while (moved && self != null) {
@@ -110,24 +139,22 @@ final class P2pState {
   }
 
   WindowTarget targetOf(long header) {
-    WindowTarget host = targets.get(FrameKind.labelOf(header));
-    if (host == null) {
+    WindowTarget target = targets.get(FrameKind.labelOf(header));
+    if (target == null) {
       throw new BadFrameException("is for no window");
     }
-    return host;
+    return target;
   }
 
   Endpoint endpoint(int peer) {
     Endpoint known = byRank[peer];
     if (known == null) {
-      known = new Endpoint(this, peer, new SendQueue(peer, eagerLimit, buffers, traffic));
+      known = new Endpoint(this, peer, new SendQueue(p2p, peer, eagerLimit));
       byRank[peer] = known;
+      isUsed = true;
       if (!left.get(peer)) {
         endpoints.add(known);
-        known.setLink(directory.nearLink(peer));
-        if (peer != rank) {
-          supervisor.knock(peer, directory.addressFor(peer));
-        }
+        known.setLink(links.to(peer));
       }
     }
     return known;
@@ -141,15 +168,28 @@ final class P2pState {
     return !due && known != null && known.isNear() && unready.isEmpty() ? known : null;
   }
 
-  void issue(MessageRequest operation) {
-    if (operation.hasEnded()) {
+  void issue(MessageRequest request) {
+    if (request.hasEnded()) {
       return;
     }
-    if (unready.isEmpty() && operation.canBegin()) {
-      operation.begin(this);
-    } else {
-      unready.add(operation);
+    if (!news.isEmpty()) {
+      readNews();
     }
+    if (!isUsed) {
+      isUsed = true;
+      p2p.needProgress();
+    }
+    if (unready.isEmpty() && request.canBegin()) {
+      request.begin(this);
+    } else {
+      unready.add(request);
+      p2p.needProgress();
+    }
+  }
+
+  /** Returns whether a receive has been withdrawn before any message matched it. */
+  boolean withdraw(Receive receive) {
+    return unready.remove(receive) || mailbox.remove(receive);
   }
 
   /** Does a little of everything, and returns whether anything has happened. */
@@ -159,22 +199,37 @@ final class P2pState {
       unready.removeFirst().begin(this);
       moved = true;
     }
-    var _ = directory.progress();
+    var _ = links.progress();
     for (int i = 0; i < endpoints.size(); i++) {
       moved |= endpoints.get(i).advance();
     }
     return moved;
   }
 
+  /** Wakes the peers that have been sent something, and returns whether there is work left. */
+  boolean wakePeers(long now) {
+    boolean hasWork = !unready.isEmpty();
+    for (Endpoint other : endpoints) {
+      hasWork |= other.out().hasWork();
+      if (other.out().takeWakeUp(now, BETWEEN_WAKE_UPS_NANOS) && other.peer() != rank) {
+        supervisor.send(other.peer(), P2pEngine.CHANNEL, WAKE_UP);
+      }
+    }
+    return hasWork;
+  }
+
   /** Any thread may call this. */
-  void noteKnock(int peer, byte[] address) {
-    news.add(
-        () -> {
-          Endpoint caller = endpoint(peer);
-          if (directory.isFar(peer) && !left.get(peer)) {
-            caller.setLink(directory.farLink(peer, address));
-          }
-        });
+  List<Frames> frames() {
+    // A request that waits for a stream counts as a frame that this rank owes itself.
+    return Stream.concat(
+            Stream.of(byRank).flatMap(Stream::ofNullable).map(Endpoint::frames),
+            Stream.of(new Frames(rank, unready.size(), 0)))
+        .toList();
+  }
+
+  /** Any thread may call this. */
+  void noteSender(int peer) {
+    news.add(() -> endpoint(peer));
   }
 
   /** Any thread may call this. All that the peer has sent has been read by then. */
@@ -184,8 +239,8 @@ final class P2pState {
           left.set(peer);
           others--;
           disconnect(peer);
-          endpoint(peer).leave();
-          collectOwnMessages(Messages.ANY_SOURCE);
+          Optional.ofNullable(byRank[peer]).ifPresent(Endpoint::leave);
+          expect(Messages.ANY_SOURCE);
           mailbox.failOrphans();
         });
   }
@@ -205,13 +260,17 @@ final class P2pState {
     }
   }
 
-  /** Takes no more messages. Returns false while earlier operations have yet to begin. */
+  /** Takes no more messages. Returns false while earlier requests have yet to begin. */
   boolean tryToClose() {
     if (!closing && unready.isEmpty()) {
       closing = true;
       mailbox.close();
     }
     return closing;
+  }
+
+  private NetworkChannel network() {
+    return requireNonNull(links.network());
   }
 
   private void disconnect(int peer) {
@@ -222,7 +281,9 @@ final class P2pState {
         known.setLink(null);
         endpoints.remove(known);
       }
-      directory.forget(peer);
+      if (!links.node().reaches(peer)) {
+        network().forget(peer);
+      }
     }
   }
 

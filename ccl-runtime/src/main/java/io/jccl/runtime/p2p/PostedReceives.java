@@ -6,12 +6,15 @@ import static io.jccl.Messages.ANY_TAG;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The receives that wait for a message, by their source and tag. */
 final class PostedReceives {
+  private static final Deque<Entry> NO_ENTRIES = new ArrayDeque<>();
+
   private final Map<Long, Deque<Entry>> queues = new HashMap<>();
   private long added;
 
@@ -29,20 +32,29 @@ final class PostedReceives {
       return null;
     }
     Entry oldest = older(null, message.source(), message.tag());
+    if (message.tag() == Envelope.GROUP_TAG) {
+      return oldest == null ? null : oldest.receive;
+    }
     oldest = older(oldest, message.source(), ANY_TAG);
     oldest = older(oldest, ANY_SOURCE, message.tag());
     oldest = older(oldest, ANY_SOURCE, ANY_TAG);
     return oldest == null ? null : oldest.receive;
   }
 
-  /** Removes what {@link #oldestFor} has just returned. */
-  void remove(Receive receive) {
-    queues.computeIfPresent(
-        keyOf(receive.peer, receive.tag),
-        (_, queue) -> {
-          queue.removeFirst();
-          return queue.isEmpty() ? null : queue;
-        });
+  /** Returns whether the receive was there. */
+  boolean remove(Receive receive) {
+    long key = keyOf(receive.peer, receive.tag);
+    Deque<Entry> queue = queues.getOrDefault(key, NO_ENTRIES);
+    for (Iterator<Entry> entries = queue.iterator(); entries.hasNext(); ) {
+      if (entries.next().receive.equals(receive)) {
+        entries.remove();
+        if (queue.isEmpty()) {
+          queues.remove(key);
+        }
+        return true;
+      }
+    }
+    return false;
   }
 
   void removeIf(Predicate<Receive> filter) {

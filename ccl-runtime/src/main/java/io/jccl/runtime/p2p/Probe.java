@@ -7,10 +7,13 @@ import org.jspecify.annotations.Nullable;
 final class Probe implements Wait {
   private final int source;
   private final int tag;
-  private @Nullable Envelope found;
+  private final boolean takes;
+  private Mailbox.@Nullable Arrival found;
   private boolean hopeless;
 
-  Probe(int source, int tag) {
+  /** Makes one that may take the message out of the mailbox. */
+  Probe(int source, int tag, boolean takes) {
+    this.takes = takes;
     this.source = source;
     this.tag = tag;
   }
@@ -21,9 +24,11 @@ final class Probe implements Wait {
     if (found != null) {
       return true;
     }
-    state.collectOwnMessages(source);
-    Mailbox.Arrival arrival = state.mailbox().find(source, tag);
-    found = arrival == null ? null : arrival.envelope();
+    state.expect(source);
+    found = state.mailbox().find(source, tag);
+    if (found != null && takes) {
+      state.mailbox().take(found);
+    }
     for (int i = 0; found == null && i < state.endpoints().size(); i++) {
       Endpoint sender = state.endpoints().get(i);
       if (source == sender.peer() || source == Messages.ANY_SOURCE) {
@@ -40,7 +45,7 @@ final class Probe implements Wait {
   }
 
   /** Returns null if there is none yet, and throws if there never will be. */
-  @Nullable Envelope result(P2pEngine p2p) {
+  Mailbox.@Nullable Arrival result(P2pEngine p2p) {
     if (hopeless) {
       throw p2p.departure(this);
     }

@@ -4,11 +4,16 @@ import io.jccl.MismatchException;
 import io.jccl.ReceiveRequest;
 import io.jccl.Status;
 import io.jccl.runtime.control.Timeout;
+import java.util.concurrent.CancellationException;
+import org.jspecify.annotations.Nullable;
 
 /** A buffer that waits for a message, or for data from a window. */
 final class Receive extends MessageRequest implements ReceiveRequest {
   /** Of the message that it has taken. */
   Envelope envelope = Envelope.OF_NOBODY;
+
+  /** The message that it is for, if a probe has taken one. */
+  Mailbox.@Nullable Arrival matched;
 
   Receive(P2pEngine p2p, Payload payload, int peer, int tag, Timeout timeout) {
     super(p2p, payload, peer, tag, timeout);
@@ -16,8 +21,25 @@ final class Receive extends MessageRequest implements ReceiveRequest {
 
   @Override
   void begin(P2pState state) {
-    state.collectOwnMessages(peer);
-    state.mailbox().post(this);
+    if (matched == null) {
+      state.expect(peer);
+      state.mailbox().post(this);
+    } else if (takes(matched.envelope())) {
+      matched.from().deliver(matched, this);
+    }
+  }
+
+  @Override
+  public boolean cancel() {
+    boolean[] isWithdrawn = {false};
+    p2p.withState(
+        state -> {
+          isWithdrawn[0] = !hasEnded() && state.withdraw(this);
+          if (isWithdrawn[0]) {
+            fail(() -> new CancellationException(this + " was cancelled."));
+          }
+        });
+    return isWithdrawn[0];
   }
 
   @Override

@@ -63,14 +63,14 @@ final class RemotePart implements WindowPart {
         "put to",
         state -> {
           while (done[0] < data.bytes() && isReachable(state)) {
-            BounceBuffers stage = state.directory().stage();
-            int slot = stage.take();
+            BounceBuffers bounce = state.bounceBuffers();
+            int slot = bounce.take();
             if (slot == BounceBuffers.NONE) {
               return false;
             }
-            int bytes = (int) Math.min(data.bytes() - done[0], stage.slotBytes());
-            data.read(done[0], stage.memory(), slot, bytes);
-            stage.giveBack(slot, target(stage).put(slot, first + done[0], bytes));
+            int bytes = (int) Math.min(data.bytes() - done[0], bounce.slotBytes());
+            data.read(done[0], bounce.memory(), slot, bytes);
+            bounce.giveBack(slot, target(bounce).put(slot, first + done[0], bytes));
             state.traffic().addSent(peer, bytes);
             done[0] += bytes;
           }
@@ -117,8 +117,7 @@ final class RemotePart implements WindowPart {
               "flush to",
               state ->
                   isReachable(state)
-                      && (flush.isDone()
-                          || flush.complete(target(state.directory().stage()).flush()))
+                      && (flush.isDone() || flush.complete(target(state.bounceBuffers()).flush()))
                       && flush.join().isDone());
         });
     inFrames.flushWith(() -> ask("flush to", Frame.FLUSH));
@@ -138,23 +137,23 @@ final class RemotePart implements WindowPart {
     await(
         "get from",
         state -> {
-          BounceBuffers stage = state.directory().stage();
+          BounceBuffers bounce = state.bounceBuffers();
           if (!isReachable(state)) {
-            fetches.forEach(fetch -> stage.giveBack(fetch.slot, fetch.transfer));
+            fetches.forEach(fetch -> bounce.giveBack(fetch.slot, fetch.transfer));
             fetches.clear();
             return false;
           }
-          int slot = asked[0] < into.bytes() ? stage.take() : BounceBuffers.NONE;
+          int slot = asked[0] < into.bytes() ? bounce.take() : BounceBuffers.NONE;
           if (slot != BounceBuffers.NONE) {
-            int bytes = (int) Math.min(into.bytes() - asked[0], stage.slotBytes());
-            Transfer get = target(stage).get(slot, first + asked[0], bytes);
+            int bytes = (int) Math.min(into.bytes() - asked[0], bounce.slotBytes());
+            Transfer get = target(bounce).get(slot, first + asked[0], bytes);
             fetches.add(new Fetch(slot, asked[0], bytes, get));
             asked[0] += bytes;
           }
           while (!fetches.isEmpty() && fetches.getFirst().transfer.isDone()) {
             Fetch fetch = fetches.removeFirst();
-            into.write(fetch.at, stage.memory(), fetch.slot, fetch.bytes);
-            stage.giveBack(fetch.slot, null);
+            into.write(fetch.at, bounce.memory(), fetch.slot, fetch.bytes);
+            bounce.giveBack(fetch.slot, null);
             state.traffic().addReceived(peer, fetch.bytes);
           }
           return asked[0] == into.bytes() && fetches.isEmpty();
@@ -167,8 +166,9 @@ final class RemotePart implements WindowPart {
         doing,
         state -> {
           Endpoint other = state.endpoint(peer);
-          while (done[0] < data.bytes() && isReachable(state)) {
-            int bytes = (int) Math.min(data.bytes() - done[0], other.maxPayload() - Long.BYTES);
+          while (done[0] < data.bytes() && other.isConnected()) {
+            int most = other.payloadFor(data.bytes()) - Long.BYTES;
+            int bytes = (int) Math.min(data.bytes() - done[0], most);
             long[] offset = {first + done[0]};
             if (!other.tryFrame(new Frame(header, offset, data, done[0], bytes))) {
               return false;
@@ -204,12 +204,12 @@ final class RemotePart implements WindowPart {
   }
 
   private boolean isReachable(P2pState state) {
-    return state.endpoint(peer).maxPayload() > 0;
+    return state.reachesOneSided(peer);
   }
 
-  private OneSided.Target target(BounceBuffers stage) {
+  private OneSided.Target target(BounceBuffers bounce) {
     if (target == null) {
-      target = stage.network().attach(peer, key);
+      target = bounce.network().attach(peer, key);
     }
     return target;
   }

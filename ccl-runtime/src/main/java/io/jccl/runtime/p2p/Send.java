@@ -1,13 +1,14 @@
 package io.jccl.runtime.p2p;
 
 import io.jccl.runtime.control.Timeout;
+import io.jccl.spi.Link;
 
 /** A message on its way out, or the data that a window's reader has asked for. */
 final class Send extends MessageRequest {
   final boolean synchronous;
 
-  /** Once its last piece has been lent: the frames that the peer has to release. */
-  long lentUntil;
+  /** The frame that the peer has to release, if its data has gone with no copy. */
+  long lastZeroCopyFrame = Link.NOT_READY;
 
   Send(P2pEngine p2p, Payload payload, int peer, int tag, boolean synchronous, Timeout timeout) {
     super(p2p, payload, peer, tag, timeout);
@@ -24,7 +25,10 @@ final class Send extends MessageRequest {
   }
 
   long header(FrameKind kind) {
-    return kind.header(TypeCode.detailOf(typeCode()), tag);
+    int detail = TypeCode.detailOf(typeCode());
+    return tag == Envelope.GROUP_TAG
+        ? kind.header(detail | Envelope.GROUP_FLAG, 0)
+        : kind.header(detail, tag);
   }
 
   @Override

@@ -2,9 +2,8 @@ package io.jccl.runtime.p2p;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
+import io.jccl.runtime.kernel.Kernels;
 import io.jccl.runtime.transport.TrafficCounters;
-import io.jccl.runtime.transport.shm.SharedBuffers;
-import io.jccl.runtime.transport.shm.ShmLink;
 import io.jccl.spi.Link;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -27,27 +26,30 @@ final class SendQueue {
   /** Later messages wait here until the peer asks for more, so that its memory is bounded. */
   static final int OFFERS_AT_A_TIME = 16_384;
 
-  private static final int LONGEST_LOAN = 4 << 20;
+  private static final int LONGEST_ZERO_COPY = 4 << 20;
 
+  private final P2pEngine p2p;
   private final int peer;
   private final int eagerLimit;
-  private final SharedBuffers buffers;
   private final TrafficCounters traffic;
   private final Deque<Frame> notes = new ArrayDeque<>();
   private final Deque<Send> unannounced = new ArrayDeque<>();
   private final Map<Long, Send> offered = new HashMap<>();
   private final Deque<Send> accepted = new ArrayDeque<>();
-  private final Deque<Send> lent = new ArrayDeque<>();
+  private final Deque<Send> unreleased = new ArrayDeque<>();
+  private long framesSent;
+  private boolean owesWakeUp;
+  private long lastWakeUp = System.nanoTime() - Long.MAX_VALUE / 2;
   private long credit;
   private long offers;
   private long mixedType;
   private long mostOffers = OFFERS_AT_A_TIME;
 
-  SendQueue(int peer, int eagerLimit, SharedBuffers buffers, TrafficCounters traffic) {
+  SendQueue(P2pEngine p2p, int peer, int eagerLimit) {
+    this.p2p = p2p;
     this.peer = peer;
     this.eagerLimit = eagerLimit;
-    this.buffers = buffers;
-    this.traffic = traffic;
+    this.traffic = p2p.links().traffic();
     this.credit = creditFor(eagerLimit);
   }
 
@@ -58,6 +60,38 @@ final class SendQueue {
 
   void add(Send send) {
     unannounced.add(send);
+    noteTraffic();
+  }
+
+  /** Notes that the peer has something to look at, or soon will. */
+  void noteTraffic() {
+    if (!owesWakeUp) {
+      owesWakeUp = true;
+      p2p.needProgress();
+    }
+  }
+
+  /** Returns true each time that the peer should be woken, which is at most once in a while. */
+  boolean takeWakeUp(long now, long leastNanos) {
+    if (!owesWakeUp || now - lastWakeUp < leastNanos) {
+      return false;
+    }
+    owesWakeUp = false;
+    lastWakeUp = now;
+    return true;
+  }
+
+  /** Returns whether anything is left that takes polling, rather than a frame from the peer. */
+  boolean hasWork() {
+    return owesWakeUp
+        || !(notes.isEmpty()
+            && unannounced.isEmpty()
+            && accepted.isEmpty()
+            && unreleased.isEmpty());
+  }
+
+  long framesSent() {
+    return framesSent;
   }
 
   /** Sends the messages that are due, or their offers, and returns whether there were any. */
@@ -71,14 +105,17 @@ final class SendQueue {
   }
 
   /** Sends a message of one frame, if nothing stands in its way. */
-  boolean sendAtOnce(ShmLink link, long header, MemorySegment data) {
+  boolean sendAtOnce(Link link, long header, MemorySegment data) {
     long bytes = data.byteSize();
     if (bytes >= eagerLimit || bytes > Link.SMALL_FRAME || credit < bytes + ENVELOPE_BYTES) {
       return false;
     }
-    if (!unannounced.isEmpty() || !link.send(data, header)) {
+    long at = unannounced.isEmpty() ? link.claim((int) bytes) : Link.NOT_READY;
+    if (at == Link.NOT_READY) {
       return false;
     }
+    Kernels.copy(link.outbox(), at, data, 0, bytes);
+    commit(link, header);
     credit -= bytes + ENVELOPE_BYTES;
     traffic.addSent(peer, bytes);
     return true;
@@ -90,6 +127,7 @@ final class SendQueue {
 
   void note(FrameKind kind, long word) {
     notes.add(Frame.of(kind.header(0, 0), word));
+    noteTraffic();
   }
 
   void addCredit(long bytes) {
@@ -110,6 +148,7 @@ final class SendQueue {
 
   void stream(Send send) {
     accepted.add(send);
+    noteTraffic();
   }
 
   /** Returns whether no send is under way. */
@@ -118,7 +157,7 @@ final class SendQueue {
         && unannounced.isEmpty()
         && offered.isEmpty()
         && accepted.isEmpty()
-        && lent.isEmpty();
+        && unreleased.isEmpty();
   }
 
   /** Sends a frame or two, and returns whether anything has happened. */
@@ -129,8 +168,8 @@ final class SendQueue {
       moved = true;
     }
     moved |= announce(link);
-    while (!lent.isEmpty() && ((ShmLink) link).hasReleased(lent.getFirst().lentUntil)) {
-      lent.removeFirst().succeed();
+    while (!unreleased.isEmpty() && link.isReleased(unreleased.getFirst().lastZeroCopyFrame)) {
+      unreleased.removeFirst().succeed();
       moved = true;
     }
     return (!accepted.isEmpty() && streamPiece(accepted.getFirst(), link)) || moved;
@@ -138,12 +177,13 @@ final class SendQueue {
 
   /** Sends a frame of words and data, if it can go now without overtaking a note. */
   boolean tryFrame(Link link, Frame frame) {
+    noteTraffic();
     return notes.isEmpty() && write(link, frame);
   }
 
   /** Hands over all sends, and forgets them. */
   void abandon(Consumer<Send> sends) {
-    for (var queue : List.of(unannounced, offered.values(), accepted, lent)) {
+    for (var queue : List.of(unannounced, offered.values(), accepted, unreleased)) {
       queue.forEach(sends);
       queue.clear();
     }
@@ -189,27 +229,28 @@ final class SendQueue {
     long header = FrameKind.DATA.header(0, 0);
     long left = send.payload.bytes() - send.moved;
     MemorySegment memory = send.payload.plain();
-    SharedBuffers.Region region =
-        memory == null || send.payload.bytes() < SharedBuffers.LEAST_LOAN
-            ? null
-            : buffers.regionOf(memory);
-    if (region != null && memory != null && link instanceof ShmLink near && near.takesLoans()) {
-      int bytes = (int) Math.min(left, LONGEST_LOAN);
-      if (!near.lend(region, memory.address() + send.moved, bytes, header)) {
+    if (memory != null
+        && send.payload.bytes() >= Link.LEAST_ZERO_COPY
+        && link.canSendZeroCopy(memory)) {
+      int bytes = (int) Math.min(left, LONGEST_ZERO_COPY);
+      long frame = link.sendZeroCopy(memory, send.moved, bytes, header);
+      if (frame == Link.NOT_READY) {
         return false;
       }
+      framesSent++;
+      noteTraffic();
       send.moved += bytes;
-      send.lentUntil = near.framesSent();
+      send.lastZeroCopyFrame = frame;
       traffic.addSent(peer, bytes);
     } else if (left > 0 && !pack(send, link, header)) {
       return false;
     }
     if (send.moved == send.payload.bytes()) {
       accepted.removeFirst();
-      if (send.lentUntil == 0) {
+      if (send.lastZeroCopyFrame == Link.NOT_READY) {
         send.succeed();
       } else {
-        lent.add(send);
+        unreleased.add(send);
       }
     }
     return true;
@@ -222,16 +263,16 @@ final class SendQueue {
       return false;
     }
     send.payload.read(send.moved, link.outbox(), at, bytes);
-    link.commit(header);
+    commit(link, header);
     send.moved += bytes;
     traffic.addSent(peer, bytes);
     return true;
   }
 
   private long pieceOf(Send send, Link link) {
-    return link instanceof ShmLink near && !isSmall(send) && send.payload.plain() != null
-        ? near.pieceOf(send.payload.bytes())
-        : link.maxPayload();
+    return !isSmall(send) && send.payload.plain() != null
+        ? link.oneWayPayloadFor(send.payload.bytes())
+        : link.payloadFor(send.payload.bytes());
   }
 
   private boolean write(Link link, Frame frame) {
@@ -247,7 +288,13 @@ final class SendQueue {
       frame.data().read(frame.first(), link.outbox(), at, frame.bytes());
       traffic.addSent(peer, frame.bytes());
     }
-    link.commit(frame.header());
+    commit(link, frame.header());
     return true;
+  }
+
+  private void commit(Link link, long header) {
+    link.commit(header);
+    framesSent++;
+    noteTraffic();
   }
 }

@@ -1,6 +1,9 @@
 package io.jccl.runtime.p2p;
 
+import io.jccl.Messages;
 import io.jccl.runtime.control.Timeout;
+import io.jccl.runtime.control.Waiting;
+import io.jccl.spi.Backoff;
 import io.jccl.spi.OneSided;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -38,8 +41,8 @@ public final class WindowEndpoint {
     p2p.withState(
         state -> {
           state.targets().put(window, host);
-          if (memory.byteSize() > 0 && state.directory().hasStage()) {
-            exposure = state.directory().stage().network().expose(memory);
+          if (memory.byteSize() > 0 && state.isOneSided()) {
+            exposure = state.bounceBuffers().network().expose(memory);
           }
         });
     return exposure == null ? new byte[0] : exposure.key();
@@ -56,21 +59,35 @@ public final class WindowEndpoint {
     ConditionWait.await(p2p, timeout, doing, peer, _ -> condition.getAsBoolean());
   }
 
-  /** Waits like {@link #await}, for a condition that is slow to test and may itself wait. */
+  /**
+   * Waits like {@link #await}, for any rank, on a condition that is slow to test and may itself
+   * wait.
+   */
   public void poll(String doing, int peer, BooleanSupplier condition) {
     if (condition.getAsBoolean()) {
       return;
     }
-    Runnable stopClock = p2p.attend(doing + " rank " + peer, timeout);
+    Runnable stopClock = p2p.attend(new AnyRank(doing + " rank " + peer), timeout);
     try {
       long start = System.nanoTime();
       do {
-        long now = System.nanoTime();
-        long next = now + Math.min((now - start) / 4, 1_000_000);
-        await(doing, peer, () -> System.nanoTime() - next > 0);
+        long next = System.nanoTime() + Backoff.sleepNanos(System.nanoTime() - start);
+        ConditionWait.await(p2p, null, doing, peer, _ -> System.nanoTime() - next > 0);
       } while (!condition.getAsBoolean());
     } finally {
       stopClock.run();
+    }
+  }
+
+  private record AnyRank(String doing) implements Waiting {
+    @Override
+    public int peer() {
+      return Messages.ANY_SOURCE;
+    }
+
+    @Override
+    public String toString() {
+      return doing;
     }
   }
 

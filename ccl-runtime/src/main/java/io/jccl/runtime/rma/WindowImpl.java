@@ -177,7 +177,7 @@ final class WindowImpl implements Window {
     requireInside(call, rank, offset, bytes / wanted.bytes());
     Payload payload = owner.payloads().load(buffer, null);
     if (!payload.isReady()) {
-      endpoint.await("a wait for the GPU of", owner.rank(), payload::isReady);
+      endpoint.await("a wait for the GPU", NOBODY, payload::isReady);
     }
     return payload;
   }

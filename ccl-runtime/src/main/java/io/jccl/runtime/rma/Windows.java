@@ -10,14 +10,13 @@ import io.jccl.Window;
 import io.jccl.runtime.call.CallKind;
 import io.jccl.runtime.control.Failure;
 import io.jccl.runtime.control.Supervisor;
-import io.jccl.runtime.control.Timeout;
-import io.jccl.runtime.p2p.P2pEngine;
+import io.jccl.runtime.p2p.MessageView;
 import io.jccl.runtime.p2p.PayloadFactory;
 import io.jccl.runtime.p2p.WindowEndpoint;
 import io.jccl.runtime.p2p.WindowPart;
-import io.jccl.runtime.setup.Exchange;
-import io.jccl.runtime.setup.Wiring;
+import io.jccl.runtime.transport.Links;
 import io.jccl.runtime.transport.socket.Message;
+import io.jccl.spi.CollectiveCheck;
 import io.jccl.spi.RecordType;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -31,11 +30,10 @@ import java.util.stream.IntStream;
 public final class Windows {
   private static final long LARGEST = 1L << 46;
 
-  private final Wiring wiring;
   private final Supervisor supervisor;
-  private final P2pEngine p2p;
-  private final PayloadFactory payloads;
-  private final Exchange exchange;
+  private final MessageView messages;
+  private final Links links;
+  private final CollectiveCheck check;
   private final AllGather allGather;
   private final int size;
   private final Map<WindowEndpoint, WindowMemory> open = new ConcurrentHashMap<>();
@@ -61,30 +59,23 @@ public final class Windows {
   }
 
   public Windows(
-      Wiring wiring,
-      Supervisor supervisor,
-      P2pEngine p2p,
-      PayloadFactory payloads,
-      Exchange exchange,
-      AllGather allGather) {
-    this.wiring = wiring;
+      Supervisor supervisor, MessageView messages, CollectiveCheck check, AllGather allGather) {
     this.supervisor = supervisor;
-    this.p2p = p2p;
-    this.payloads = payloads;
-    this.exchange = exchange;
+    this.messages = messages;
+    this.links = messages.p2p().links();
+    this.check = check;
     this.allGather = allGather;
-    this.size = wiring.settings().size();
+    this.size = supervisor.ranks().size();
   }
 
   /** Does {@link io.jccl.Communicator#createWindow}. */
   public Window create(DataType type, long count) {
     requireRunning("createWindow");
-    requireSoundCounts(type, count);
-    var endpoint = new WindowEndpoint(p2p, Timeout.of(wiring.settings().callTimeout()), made++);
+    var endpoint = new WindowEndpoint(messages.p2p(), messages.timeout(), made++);
     try {
       List<MappedPart> own = new ArrayList<>();
       List<Offer> offers =
-          exchange
+          check
               .everywhere("createWindow", () -> offer(endpoint, type, count, own).encode())
               .stream()
               .map(Offer::decode)
@@ -109,15 +100,21 @@ public final class Windows {
 
   /** Tells those who wait for the locks that this rank holds that it will never release them. */
   public void abandonLocks() {
-    heldLocks.forEach(TicketLock::abandon);
+    for (TicketLock lock : heldLocks) {
+      lock.abandon();
+    }
   }
 
   /** Frees all windows, around the closing of the network that may still write to them. */
   public void closeAround(Runnable closeNetwork) {
     closed = true;
-    open.keySet().forEach(WindowEndpoint::close);
+    for (WindowEndpoint endpoint : open.keySet()) {
+      endpoint.close();
+    }
     closeNetwork.run();
-    open.values().forEach(WindowMemory::close);
+    for (WindowMemory memory : open.values()) {
+      memory.close();
+    }
     open.clear();
   }
 
@@ -130,11 +127,11 @@ public final class Windows {
   }
 
   int rank() {
-    return wiring.settings().rank();
+    return supervisor.ranks().rank();
   }
 
   PayloadFactory payloads() {
-    return payloads;
+    return messages.payloads();
   }
 
   Set<TicketLock> heldLocks() {
@@ -174,36 +171,34 @@ public final class Windows {
     }
   }
 
-  private void requireSoundCounts(DataType type, long count) {
-    boolean sound = count >= 0 && count <= LARGEST / type.byteSize();
-    String own = sound ? "" : "rank %s asks for %s x %s".formatted(rank(), count, type);
-    for (byte[] bytes : exchange.allGather(new Message().text(own).toBytes())) {
-      String complaint = new Message.Reader(bytes).text();
-      if (!complaint.isEmpty()) {
-        throw new IllegalArgumentException("createWindow: " + complaint + ".");
-      }
-    }
-  }
-
   private Offer offer(WindowEndpoint endpoint, DataType type, long count, List<MappedPart> own) {
+    CollectiveCheck.require(
+        count >= 0 && count <= LARGEST / type.byteSize(),
+        "rank %s asks for %s x %s.",
+        rank(),
+        count,
+        type);
     WindowMemory storage;
     try {
       long bytes = MappedPart.controlBytes(size) + count * type.byteSize();
-      storage = new WindowMemory(bytes, wiring.links().node() != null);
+      storage =
+          new WindowMemory(
+              bytes,
+              IntStream.range(0, size).anyMatch(r -> r != rank() && links.node().reaches(r)));
     } catch (OutOfMemoryError e) {
       throw new JcclException("there is no memory for %s x %s.".formatted(count, type), e);
     }
     open.put(endpoint, storage);
     own.add(near(storage.memory(), type));
     boolean plain = !(type instanceof RecordType record && record.hasPadding());
-    boolean exposed = plain && wiring.links().network() != null;
+    boolean exposed = plain && links.network() != null;
     MemorySegment elements = exposed ? own.getFirst().elements().segment() : MemorySegment.NULL;
     return new Offer(
         type.toString(), count, storage.address(), endpoint.open(own.getFirst(), elements));
   }
 
   private WindowPart reach(WindowEndpoint endpoint, int peer, Offer offer, DataType type) {
-    if (wiring.topology().nodeOf(peer) != wiring.topology().nodeOf(rank())) {
+    if (!links.node().reaches(peer)) {
       return endpoint.partOf(peer, offer.key);
     }
     return storageOf(endpoint)

@@ -51,6 +51,10 @@ public record Settings(
   /** Longer than any job, and short enough to be added to a clock's nanoseconds. */
   private static final Duration FOREVER = Duration.ofDays(36_500);
 
+  private static final class Log {
+    static final System.Logger LOGGER = System.getLogger("io.jccl");
+  }
+
   /**
    * Reads all settings.
    *
@@ -104,36 +108,9 @@ public record Settings(
     return timeout.isZero() || timeout.compareTo(FOREVER) > 0 ? FOREVER : timeout;
   }
 
-  /** Returns these settings for a rank of a communicator split off from this one. */
-  public Settings as(int newRank, int newSize) {
-    return new Settings(
-        newRank,
-        newSize,
-        rendezvous,
-        secret,
-        nodeId,
-        podId,
-        network,
-        interfaces,
-        cudaDevice,
-        cudaMode,
-        gpuDirect,
-        overrides,
-        determinism,
-        bufferBytes,
-        eagerLimit,
-        topologyFile,
-        profile,
-        connectTimeout,
-        callTimeout,
-        livenessTimeout,
-        verbose,
-        traceFile);
-  }
-
   /** Logs what {@code JCCL_DEBUG=info} shows. */
   public void log(Supplier<String> line) {
-    System.getLogger("io.jccl").log(verbose ? Level.INFO : Level.DEBUG, line);
+    Log.LOGGER.log(verbose ? Level.INFO : Level.DEBUG, line);
   }
 
   /** Returns, by name, the settings that must be the same on all ranks. */

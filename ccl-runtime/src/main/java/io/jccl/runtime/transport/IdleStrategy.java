@@ -1,6 +1,6 @@
 package io.jccl.runtime.transport;
 
-import io.jccl.topology.Topology;
+import io.jccl.spi.Backoff;
 import java.util.concurrent.locks.LockSupport;
 
 /** How a rank passes the time between polls: it spins, then yields, then sleeps. */
@@ -9,8 +9,6 @@ public final class IdleStrategy {
   public static final int NOBODY = -1;
 
   private static final long YIELD_NANOS = 2_000_000;
-  private static final long SHORT_SLEEP_NANOS = 1_000_000;
-  private static final long LONGEST_SLEEP_NANOS = 5_000_000;
 
   private final Pace pace;
   private final TrafficCounters traffic;
@@ -38,8 +36,8 @@ public final class IdleStrategy {
       this.leastSleepNanos = leastSleepNanos;
     }
 
-    public static Pace of(Topology topology, Links links) {
-      return topology.ranksPerCore() > 1 ? CROWDED : links.network() == null ? MEMORY : NETWORK;
+    public static Pace of(double ranksPerCore, boolean spansNodes) {
+      return ranksPerCore > 1 ? CROWDED : spansNodes ? NETWORK : MEMORY;
     }
   }
 
@@ -74,6 +72,12 @@ public final class IdleStrategy {
     }
   }
 
+  /** Likewise, for something that is too far off for spinning. */
+  public void idleWithoutSpinning(int peer) {
+    polls = Math.max(polls, pace.spins) + 1;
+    rest(peer);
+  }
+
   /**
    * Beside a thread that computes, such as a backward pass, a sleeper gets the core back sooner
    * than a thread that yields, and takes less from it.
@@ -91,11 +95,8 @@ public final class IdleStrategy {
     lastRest = now;
     boolean isPreempted = preemption.isOn(now);
     if (isPreempted || now - since >= YIELD_NANOS) {
-      // Nobody wakes a sleeper, so a sleep is a small part of the wait so far.
-      long waited = now - since;
-      long sleep = Math.max(Math.min(waited / 32, SHORT_SLEEP_NANOS), waited / 512);
       long least = isPreempted ? pace.leastSleepNanos : 0;
-      LockSupport.parkNanos(Math.clamp(sleep, least, LONGEST_SLEEP_NANOS));
+      LockSupport.parkNanos(Math.max(Backoff.sleepNanos(now - since), least));
       return;
     }
     Thread.yield();

@@ -1,26 +1,20 @@
 package io.jccl.runtime.transport;
 
-import static java.util.Objects.requireNonNull;
-
 import io.jccl.runtime.transport.shm.ShmTransport;
 import io.jccl.spi.Link;
 import io.jccl.spi.Transport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One rank's transports.
+ * A communicator's links for one purpose, collective calls or messages, for one thread at a time.
  *
- * @param node null if the rank is alone on its node
- * @param network null if there is one node
+ * @param network null if its ranks are on one node
  */
 public record Links(
-    @Nullable ShmTransport node, @Nullable Transport network, TrafficCounters traffic)
+    ShmTransport.Channel node, @Nullable NetworkChannel network, TrafficCounters traffic)
     implements AutoCloseable {
-
   public Link to(int peer) {
-    return node != null && node.reaches(peer)
-        ? node.link(peer)
-        : requireNonNull(network).link(peer);
+    return network == null || node.reaches(peer) ? node.link(peer) : network.link(peer);
   }
 
   /** Does {@link Transport#progress} on the network; shared memory needs none. */
@@ -35,9 +29,9 @@ public record Links(
 
   @Override
   public void close() {
-    try (ShmTransport _ = node;
-        Transport _ = network) {
-      // Both are closed, whichever of them throws.
+    node.close();
+    if (network != null) {
+      network.close();
     }
   }
 }

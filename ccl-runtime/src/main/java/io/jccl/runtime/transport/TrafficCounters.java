@@ -1,6 +1,7 @@
 package io.jccl.runtime.transport;
 
 import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.stream.LongStream;
 
 /** The traffic on one set of links, by peer. Whoever owns the links counts the bytes. */
 public final class TrafficCounters {
@@ -36,5 +37,10 @@ public final class TrafficCounters {
 
   public long waitedNanos(int peer) {
     return waited.get(peer);
+  }
+
+  /** Returns the bytes to and from all peers. */
+  public long total() {
+    return LongStream.of(sent).sum() + LongStream.of(received).sum();
   }
 }

@@ -72,7 +72,7 @@ class BlameTest {
     }
 
     private static void haltOnceInSetup(Thread thread) {
-      while (!List.of(thread.getStackTrace()).toString().contains("setup.Setup")) {
+      while (!List.of(thread.getStackTrace()).toString().contains("CommunicatorFactory")) {
         LockSupport.parkNanos(200_000);
       }
       Runtime.getRuntime().halt(9);

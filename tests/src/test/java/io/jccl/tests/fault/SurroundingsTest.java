@@ -102,7 +102,7 @@ class SurroundingsTest {
 
   @Test
   void ranksOfDifferentVersionsAreNamedWithBoth() throws Exception {
-    Path version = directory.resolve("io/jccl/runtime/rendezvous/version.txt");
+    Path version = directory.resolve("io/jccl/runtime/bootstrap/version.txt");
     Files.createDirectories(version.getParent());
     Files.writeString(version, "0.0.1");
     ProcessJob job =

@@ -3,7 +3,7 @@ package io.jccl.tests.fuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.code_intelligence.jazzer.api.BugDetectors;
-import io.jccl.runtime.control.NoticeTarget;
+import io.jccl.runtime.control.ControlMessageTarget;
 import io.jccl.runtime.p2p.FrameTarget;
 import io.jccl.runtime.transport.tcp.SocketTarget;
 import io.jccl.selector.Overrides;
@@ -23,7 +23,7 @@ public enum Targets {
   HANDSHAKE(SocketTarget::handshake),
   TCP_FRAMES(SocketTarget::frames),
   MESSAGE_FRAMES(FrameTarget::feed),
-  NOTICES(NoticeTarget::feed),
+  CONTROL_MESSAGES(ControlMessageTarget::feed),
   ALGO(
       bytes ->
           refusing(() -> Overrides.parseSetting(new String(bytes, UTF_8), "JCCL_ALGO").toString())),

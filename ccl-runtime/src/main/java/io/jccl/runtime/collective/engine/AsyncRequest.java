@@ -1,16 +1,18 @@
 package io.jccl.runtime.collective.engine;
 
-import io.jccl.Request;
 import io.jccl.runtime.call.Call;
 import io.jccl.runtime.call.DeviceOperation;
 import io.jccl.runtime.collective.plan.CallPlan;
 import io.jccl.runtime.control.Supervisor;
-import io.jccl.runtime.control.Waits;
+import io.jccl.runtime.control.Uninterruptibly;
+import io.jccl.spi.Attended;
+import io.jccl.spi.HelperSupport;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
 
 /** A call that waits in the {@link RequestQueue} for a driver. */
-final class AsyncRequest implements Request {
+final class AsyncRequest implements Attended {
   private final RequestQueue queue;
   private final Supervisor supervisor;
   private final Call call;
@@ -22,6 +24,7 @@ final class AsyncRequest implements Request {
   private final long sequence;
   private final long fingerprint;
   private final CountDownLatch ended = new CountDownLatch(1);
+  private final CompletableFuture<Boolean> end = new CompletableFuture<>();
   private boolean succeeded;
 
   AsyncRequest(
@@ -54,15 +57,27 @@ final class AsyncRequest implements Request {
     return ended.getCount() == 0;
   }
 
+  @Override
+  public CompletableFuture<@Nullable Void> toCompletableFuture() {
+    return end.thenCompose(_ -> Attended.super.toCompletableFuture());
+  }
+
+  @Override
+  public Runnable attend() {
+    return supervisor.threads().waiting(null)::close;
+  }
+
   /** Waits for the end, whatever it is, and does the work itself if nobody else is at it. */
   void settle() {
     if (!isDone()) {
       queue.helpUntil(this);
     }
     if (!isDone()) {
-      Waits.despiteInterrupts(
-          ended::await,
-          () -> supervisor.giveUp("it was interrupted in call #" + sequence + ".", null));
+      try (HelperSupport.Scope _ = supervisor.threads().waiting(null)) {
+        Uninterruptibly.await(
+            ended::await,
+            () -> supervisor.giveUp("it was interrupted in call #" + sequence + ".", null));
+      }
     }
   }
 
@@ -76,6 +91,7 @@ final class AsyncRequest implements Request {
     } finally {
       call.end();
       ended.countDown();
+      end.complete(succeeded);
     }
   }
 }

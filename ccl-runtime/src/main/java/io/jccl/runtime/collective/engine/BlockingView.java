@@ -9,6 +9,7 @@ import io.jccl.DataType;
 import io.jccl.DeviceStream;
 import io.jccl.Explanation;
 import io.jccl.LocalOperations;
+import io.jccl.MatchedMessage;
 import io.jccl.Options;
 import io.jccl.ReduceOp;
 import io.jccl.Status;
@@ -191,6 +192,16 @@ public class BlockingView implements Collectives {
   @Override
   public final Optional<Status> tryProbe(int source, int tag) {
     return messages.tryProbe(source, tag);
+  }
+
+  @Override
+  public final MatchedMessage matchedProbe(int source, int tag) {
+    return messages.matchedProbe(source, tag);
+  }
+
+  @Override
+  public final Optional<MatchedMessage> tryMatchedProbe(int source, int tag) {
+    return messages.tryMatchedProbe(source, tag);
   }
 
   @Override

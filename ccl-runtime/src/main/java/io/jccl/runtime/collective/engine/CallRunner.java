@@ -4,16 +4,16 @@ import io.jccl.runtime.call.Call;
 import io.jccl.runtime.call.DeviceOperation;
 import io.jccl.runtime.collective.host.ForeignFrameException;
 import io.jccl.runtime.collective.host.HostExecutor;
+import io.jccl.runtime.collective.host.Scratch;
 import io.jccl.runtime.collective.plan.CallPlan;
 import io.jccl.runtime.control.Journal;
-import io.jccl.runtime.control.Mismatches;
 import io.jccl.runtime.control.Supervisor;
+import io.jccl.runtime.control.UserThreads;
 import io.jccl.runtime.observe.Observer;
 import io.jccl.runtime.transport.IdleStrategy;
 import io.jccl.runtime.transport.Links;
-import io.jccl.runtime.transport.shm.SharedBuffers;
+import io.jccl.spi.Backoff;
 import io.jccl.spi.LinkBrokenException;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Runs calls, and turns whatever goes wrong in one into a failure of the communicator. */
@@ -24,6 +24,9 @@ public final class CallRunner {
   private final IdleStrategy idleStrategy;
   private final HostExecutor executor;
   private long running;
+
+  /** That of the thread that drives, once the call has had to wait. */
+  private UserThreads.@Nullable State waiting;
 
   /** Unwinds a call whose failure the supervisor knows. */
   private static final class Abandoned extends RuntimeException {
@@ -38,14 +41,14 @@ public final class CallRunner {
       Journal journal,
       Supervisor supervisor,
       Links links,
-      SharedBuffers buffers,
+      Scratch scratch,
       IdleStrategy.Pace pace,
       Observer observer) {
     this.observer = observer;
     this.journal = journal;
     this.supervisor = supervisor;
     this.idleStrategy = new IdleStrategy(pace, links.traffic(), this::guard);
-    this.executor = new HostExecutor(links, buffers, idleStrategy);
+    this.executor = new HostExecutor(links, scratch, idleStrategy);
   }
 
   /** Returns the waiter for every executor. It ends the wait of a call that cannot succeed. */
@@ -66,7 +69,10 @@ public final class CallRunner {
       long fingerprint) {
     return observer.isOn()
         ? observer.observe(
-            call, plan, sequence, () -> execute(call, plan, operation, sequence, fingerprint))
+            call,
+            plan.schedules().choose(call.bytes()).toString(),
+            sequence,
+            () -> execute(call, plan, operation, sequence, fingerprint))
         : execute(call, plan, operation, sequence, fingerprint);
   }
 
@@ -91,13 +97,18 @@ public final class CallRunner {
     } catch (Throwable e) { // An operator in Kotlin or Scala can throw a checked one.
       executor.abandon();
       try {
-        report(e, call, fingerprint);
+        report(e, fingerprint);
       } catch (OutOfMemoryError full) {
         supervisor.noteCrash(Thread.currentThread(), full);
       }
       awaitVerdict();
       cancel(operation);
       return false;
+    } finally {
+      if (waiting != null) {
+        waiting.endWait();
+        waiting = null;
+      }
     }
     journal.finish(sequence);
     return true;
@@ -108,8 +119,8 @@ public final class CallRunner {
     journal.finish(sequence);
   }
 
-  void tidy() {
-    executor.tidy();
+  void progress() {
+    executor.progress();
   }
 
   void close() {
@@ -124,6 +135,10 @@ public final class CallRunner {
   }
 
   private void guard() {
+    if (waiting == null) {
+      waiting = supervisor.threads().current();
+      waiting.beginWait();
+    }
     if (Thread.currentThread().isInterrupted()) {
       giveUpForInterrupt();
     }
@@ -136,29 +151,22 @@ public final class CallRunner {
     supervisor.giveUp("it was interrupted in call #" + running + ".", null);
   }
 
-  private void report(Throwable trouble, Call call, long fingerprint) {
+  private void report(Throwable trouble, long fingerprint) {
     switch (trouble) {
       case Abandoned _ -> {}
       case ForeignFrameException frame ->
-          Mismatches.report(
-              supervisor,
-              running,
-              call.rank(),
-              frame.peer(),
-              frame.expected() - fingerprint,
-              frame.found() - fingerprint);
+          supervisor.reportMismatch(
+              running, frame.peer(), frame.expected() - fingerprint, frame.found() - fingerprint);
       // An interrupt closes the channel with which a lent buffer is being mapped.
       case LinkBrokenException _ when Thread.currentThread().isInterrupted() ->
           giveUpForInterrupt();
-      case LinkBrokenException broken -> supervisor.suspect(supervisor.symptomOf(broken), running);
+      case LinkBrokenException broken -> supervisor.suspectLink(broken, running);
       default -> supervisor.giveUp("call #" + running + " threw " + trouble, trouble);
     }
   }
 
   /** A symptom is only suspected for a moment, in which its cause may become known. */
   private void awaitVerdict() {
-    while (supervisor.allows(running)) {
-      LockSupport.parkNanos(1_000_000);
-    }
+    Backoff.until(() -> !supervisor.allows(running));
   }
 }

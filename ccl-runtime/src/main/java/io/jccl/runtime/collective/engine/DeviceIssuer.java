@@ -11,7 +11,6 @@ import io.jccl.runtime.call.DeviceOperation;
 import io.jccl.runtime.collective.engine.DeviceCalls.Means;
 import io.jccl.runtime.collective.plan.CallPlan;
 import io.jccl.runtime.collective.plan.CallPlanTable;
-import io.jccl.runtime.settings.Settings;
 import io.jccl.spi.DeviceBuffer;
 import io.jccl.spi.HostBuffer;
 import java.util.function.Consumer;
@@ -22,18 +21,22 @@ import org.jspecify.annotations.Nullable;
 final class DeviceIssuer {
   private final Engine engine;
   private final DeviceCalls side;
-  private final Settings settings;
+  private final CallPlanTable hostPlans;
   private final Supplier<Issuer> onHost;
   private final Options options;
   private final @Nullable DeviceStream stream;
   private volatile @Nullable CallPlanTable plans;
 
   DeviceIssuer(
-      Engine engine, DeviceCalls side, Settings settings, Views.Key key, Supplier<Issuer> onHost) {
+      Engine engine,
+      DeviceCalls side,
+      CallPlanTable hostPlans,
+      Views.Key key,
+      Supplier<Issuer> onHost) {
     this.onHost = onHost;
     this.engine = engine;
     this.side = side;
-    this.settings = settings;
+    this.hostPlans = hostPlans;
     this.options = key.options();
     this.stream = key.stream();
   }
@@ -57,7 +60,7 @@ final class DeviceIssuer {
                       new IllegalStateException(
                           "The ranks learn of each other's GPUs in their first device call. Make"
                               + " one first, such as on(stream).barrier()."));
-      known = new CallPlanTable(means.schedules(), settings, options);
+      known = hostPlans.with(means.schedules(), options);
       plans = known;
     }
     return known;

@@ -9,6 +9,7 @@ import io.jccl.runtime.call.Signature;
 import io.jccl.runtime.collective.plan.CallPlan;
 import io.jccl.runtime.control.Journal;
 import io.jccl.runtime.control.Supervisor;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,14 +25,16 @@ public final class Engine {
   private final OwnershipLock ownership = new OwnershipLock();
   private final RequestQueue queue;
   private @Nullable AsyncRequest latest;
+  private long lastIssuer;
 
-  public Engine(int rank, int size, Journal journal, Supervisor supervisor, CallRunner runner) {
-    this.rank = rank;
-    this.size = size;
+  /** Takes the threads that run asynchronous calls. */
+  public Engine(Journal journal, Supervisor supervisor, CallRunner runner, Executor pool) {
+    this.rank = supervisor.ranks().rank();
+    this.size = supervisor.ranks().size();
     this.journal = journal;
     this.supervisor = supervisor;
     this.runner = runner;
-    this.queue = new RequestQueue(ownership, runner, supervisor);
+    this.queue = new RequestQueue(ownership, runner, supervisor, pool);
   }
 
   /** Returns a call for blocking use, which can be filled in again and again. */
@@ -111,6 +114,10 @@ public final class Engine {
     return supervisor.exceptionFor(kind, sequence);
   }
 
+  Supervisor supervisor() {
+    return supervisor;
+  }
+
   long nextCall() {
     return journal.entered() + 1;
   }
@@ -142,11 +149,11 @@ public final class Engine {
     }
   }
 
-  /** Does an idle rank's chores, if it is idle. */
-  public void tidy() {
+  /** Does the network's background work, unless a call is running. */
+  public void progress() {
     if (ownership.tryDrive()) {
       try {
-        runner.tidy();
+        runner.progress();
       } finally {
         queue.stopDriving();
       }
@@ -166,13 +173,19 @@ public final class Engine {
     } finally {
       ownership.drive();
       ownership.close();
-      queue.wake();
-      runner.close();
-      thenFree.run();
+      try {
+        runner.close();
+      } finally {
+        thenFree.run();
+      }
     }
   }
 
   private long enter(Call call, long shape) {
+    if (Thread.currentThread().threadId() != lastIssuer) {
+      lastIssuer = Thread.currentThread().threadId();
+      var _ = supervisor.threads().current();
+    }
     return journal.enter(Signature.withRoot(shape, call.root()), call.count(), call.countsHash());
   }
 

@@ -7,11 +7,8 @@ import io.jccl.runtime.call.Call;
 import io.jccl.runtime.call.CallKind;
 import io.jccl.runtime.collective.plan.CallPlan;
 import io.jccl.runtime.collective.plan.CallPlanTable;
-import io.jccl.runtime.setup.Exchange;
-import io.jccl.runtime.setup.Wiring;
-import java.util.Arrays;
-import java.util.List;
-import java.util.stream.IntStream;
+import io.jccl.runtime.control.RankMap;
+import io.jccl.spi.CollectiveCheck;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,11 +35,11 @@ public final class Issuer {
   }
 
   /** Returns a way for the ranks to set something up together, through such calls. */
-  public Exchange exchange(CallKind kind, Wiring wiring) {
-    int rank = wiring.settings().rank();
-    int size = wiring.settings().size();
-    return new Exchange(
-        rank, wiring.meeting().star().names().get(rank), own -> allGather(kind, own, size));
+  public CollectiveCheck check(CallKind kind) {
+    RankMap ranks = engine.supervisor().ranks();
+    return new CollectiveCheck(
+        own -> CollectiveCheck.allGather((in, out) -> allGather(kind, in, out), ranks.size(), own),
+        ranks::nameOf);
   }
 
   /** Gives a call of the library's that has a bad argument its turn, and returns what to throw. */
@@ -131,17 +128,6 @@ public final class Issuer {
       lastCalls[kind.ordinal()] = known;
     }
     return known;
-  }
-
-  private List<byte[]> allGather(CallKind kind, byte[] own, int size) {
-    int[] lengths = new int[size];
-    allGather(kind, Buffer.of(new int[] {own.length}), Buffer.of(lengths));
-    int width = Arrays.stream(lengths).max().orElseThrow();
-    byte[] all = new byte[width * size];
-    allGather(kind, Buffer.of(Arrays.copyOf(own, width)), Buffer.of(all));
-    return IntStream.range(0, size)
-        .mapToObj(rank -> Arrays.copyOfRange(all, rank * width, rank * width + lengths[rank]))
-        .toList();
   }
 
   private Request onDevice(

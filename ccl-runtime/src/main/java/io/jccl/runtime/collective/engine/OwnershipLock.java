@@ -1,5 +1,6 @@
 package io.jccl.runtime.collective.engine;
 
+import io.jccl.spi.Backoff;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 
@@ -43,11 +44,14 @@ final class OwnershipLock {
   }
 
   /** Takes the role of driver from someone who is about to give it up. */
-  @SuppressWarnings("ThreadPriorityCheck") // The holder may need this very core to finish.
   void drive() {
-    while (!tryDrive()) {
-      Thread.yield();
+    if (!tryDrive()) {
+      Backoff.until(this::tryDrive);
     }
+  }
+
+  boolean isDriven() {
+    return (state & DRIVING) != 0;
   }
 
   void stopDriving() {

@@ -3,29 +3,31 @@ package io.jccl.runtime.collective.engine;
 import io.jccl.runtime.control.Supervisor;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** The asynchronous calls that have not run yet, and the thread that starts with the first. */
+/**
+ * The asynchronous calls that have not run yet. A pooled thread runs them, unless a caller does.
+ */
 final class RequestQueue {
   private final OwnershipLock ownership;
   private final CallRunner runner;
   private final Supervisor supervisor;
+  private final Executor pool;
   private final Queue<AsyncRequest> pending = new ConcurrentLinkedQueue<>();
-  private volatile @Nullable Thread thread;
+  private final AtomicBoolean isScheduled = new AtomicBoolean();
 
-  RequestQueue(OwnershipLock ownership, CallRunner runner, Supervisor supervisor) {
+  RequestQueue(OwnershipLock ownership, CallRunner runner, Supervisor supervisor, Executor pool) {
     this.ownership = ownership;
     this.runner = runner;
     this.supervisor = supervisor;
+    this.pool = pool;
   }
 
-  /** Called by the issuer, who then either wakes the thread or awaits the request. */
+  /** Called by the issuer, who then either calls {@link #wake} or awaits the request. */
   void add(AsyncRequest request) {
     pending.add(request);
-    if (thread == null) {
-      thread = supervisor.startThread("progress", this::serve);
-    }
   }
 
   /** Runs requests up to the given one, or all for null, unless another thread is driving. */
@@ -39,33 +41,34 @@ final class RequestQueue {
     }
   }
 
-  /** Called by the driver. */
+  /** Called by the thread that drives. */
   void runUntil(@Nullable AsyncRequest goal) {
     while ((goal == null || !goal.isDone()) && !pending.isEmpty()) {
       pending.remove().runOn(runner);
     }
   }
 
-  /** Gives up driving, and leaves what remains to the thread. */
+  /** Gives up driving, and leaves what remains to the pool. */
   void stopDriving() {
     ownership.stopDriving();
-    if (!pending.isEmpty()) {
-      wake();
-    }
+    wake();
   }
 
   void wake() {
-    LockSupport.unpark(thread);
+    if (!pending.isEmpty() && isScheduled.compareAndSet(false, true)) {
+      pool.execute(this::serve);
+    }
   }
 
   private void serve() {
-    while (!ownership.isClosed()) {
-      if (!pending.isEmpty()) {
+    do {
+      try {
         helpUntil(null);
+      } catch (RuntimeException | Error e) {
+        supervisor.noteCrash(Thread.currentThread(), e);
       }
-      // An interrupt has failed the call that it hit, and must not keep this thread awake.
-      boolean _ = Thread.interrupted();
-      LockSupport.park(this);
-    }
+      isScheduled.set(false);
+      // Another thread that drives will call wake() when it stops.
+    } while (!pending.isEmpty() && !ownership.isDriven() && isScheduled.compareAndSet(false, true));
   }
 }

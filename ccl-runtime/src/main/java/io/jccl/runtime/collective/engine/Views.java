@@ -6,30 +6,24 @@ import io.jccl.Options;
 import io.jccl.runtime.collective.plan.CallPlanTable;
 import io.jccl.runtime.collective.plan.LruCache;
 import io.jccl.runtime.collective.plan.ScheduleCache;
-import io.jccl.runtime.control.Timeout;
 import io.jccl.runtime.local.CheckedOperations;
 import io.jccl.runtime.p2p.MessageView;
-import io.jccl.runtime.p2p.P2pEngine;
-import io.jccl.runtime.p2p.PayloadFactory;
-import io.jccl.runtime.settings.Settings;
-import java.time.Duration;
 import java.util.Objects;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A communicator's views, kept so that asking for one per call is cheap. */
 public final class Views {
+  public static final Options NO_OPTIONS = Options.builder().build();
+
   private final Engine engine;
-  private final ScheduleCache schedules;
-  private final Settings settings;
+  private final CallPlanTable plans;
   private final DeviceCalls devices;
-  private final P2pEngine p2p;
-  private final PayloadFactory payloads;
+  private final MessageView messages;
   private final LruCache<Key, BlockingView> recent = new LruCache<>(64);
 
   /** What sets a view apart. */
   record Key(Options options, @Nullable DeviceStream stream) {
-    static final Key PLAIN = new Key(Options.builder().build(), null);
+    static final Key PLAIN = new Key(NO_OPTIONS, null);
 
     Key with(Options other) {
       return new Key(Objects.requireNonNull(other, "options"), stream);
@@ -40,19 +34,12 @@ public final class Views {
     }
   }
 
-  public Views(
-      Engine engine,
-      ScheduleCache schedules,
-      Settings settings,
-      DeviceCalls devices,
-      P2pEngine p2p,
-      PayloadFactory payloads) {
-    this.p2p = p2p;
-    this.payloads = payloads;
+  /** Takes the plans and the messages of the view with no options and no stream. */
+  public Views(Engine engine, CallPlanTable plans, DeviceCalls devices, MessageView messages) {
     this.engine = engine;
-    this.schedules = schedules;
-    this.settings = settings;
+    this.plans = plans;
     this.devices = devices;
+    this.messages = messages;
   }
 
   /** Returns the view with no options and no stream. */
@@ -67,16 +54,11 @@ public final class Views {
 
   /** Returns views of the same communicator that choose from another catalog. */
   public Views over(ScheduleCache other) {
-    return new Views(engine, other, settings, devices, p2p, payloads);
+    return new Views(engine, plans.with(other, Key.PLAIN.options), devices, messages);
   }
 
   MessageView messages(Key key) {
-    Optional<Duration> given = key.options.timeout();
-    Timeout timeout =
-        given.filter(Duration::isZero).isPresent()
-            ? Timeout.NONE
-            : Timeout.of(given.orElse(settings.callTimeout()));
-    return new MessageView(p2p, payloads, settings.size(), timeout, key.stream);
+    return messages.with(key.options, key.stream);
   }
 
   LocalOperations local(@Nullable DeviceStream stream) {
@@ -94,7 +76,7 @@ public final class Views {
     return new Issuer(
         key,
         engine,
-        new CallPlanTable(schedules, settings, key.options),
-        new DeviceIssuer(engine, devices, settings, key, this::issuer));
+        plans.with(plans.schedules(), key.options),
+        new DeviceIssuer(engine, devices, plans, key, this::issuer));
   }
 }

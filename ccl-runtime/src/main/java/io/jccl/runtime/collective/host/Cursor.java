@@ -22,7 +22,7 @@ final class Cursor implements Source {
   private int shift;
 
   Cursor(List<Place> places, Geometry geometry, Workspace work) {
-    this.places = places.toArray(Place[]::new);
+    this.places = places.toArray(new Place[0]);
     this.geometry = geometry;
     this.work = work;
   }

@@ -2,42 +2,57 @@ package io.jccl.runtime.collective.host;
 
 import io.jccl.runtime.call.Call;
 import io.jccl.runtime.collective.plan.CallPlan;
-import io.jccl.runtime.collective.plan.Choice;
+import io.jccl.runtime.collective.plan.CompiledSchedule;
+import io.jccl.runtime.collective.plan.ScheduleCache;
 import io.jccl.runtime.transport.IdleStrategy;
 import io.jccl.runtime.transport.Links;
-import io.jccl.runtime.transport.shm.SharedBuffers;
 import io.jccl.spi.LinkBrokenException;
+import java.util.IdentityHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Runs calls on host memory, for one thread at a time. It owns the links. */
 public final class HostExecutor implements AutoCloseable {
-  private final Links links;
-  private final Scratch scratch = new Scratch();
-  private final Choice.Compiler compiler;
+  private static final int MOST_PROGRAMS = 1024;
 
-  public HostExecutor(Links links, SharedBuffers buffers, IdleStrategy idleStrategy) {
+  private final Links links;
+  private final Scratch scratch;
+  private final IdleStrategy idleStrategy;
+  private final IdentityHashMap<CompiledSchedule, Program> programs = new IdentityHashMap<>();
+
+  // The last call's, since each look-up would have to wait for the one before.
+  private @Nullable Program lastProgram;
+  private @Nullable CallPlan lastPlan;
+  private long lastBytes;
+  private int lastRoot;
+  private boolean lastInPlace;
+
+  public HostExecutor(Links links, Scratch scratch, IdleStrategy idleStrategy) {
     this.links = links;
-    this.compiler =
-        (schedule, chunkLimit) ->
-            new Program(schedule, chunkLimit, new Workspace(scratch, buffers), links, idleStrategy);
+    this.scratch = scratch;
+    this.idleStrategy = idleStrategy;
   }
 
   /** Runs a call to its end. After an exception, no call can be run any more. */
+  @SuppressWarnings("ReferenceEquality")
   public void run(Call call, CallPlan plan, long fingerprint) {
-    plan.menu().runner(call, compiler).run(call, plan.precision(), fingerprint);
+    Program program = lastProgram;
+    if (program == null
+        || plan != lastPlan
+        || call.bytes() != lastBytes
+        || call.root() != lastRoot
+        || call.isInPlace() != lastInPlace) {
+      program = programFor(call, plan);
+    }
+    program.run(call, plan.precision(), fingerprint);
   }
 
   /** Makes sure that no peer goes on using the buffers of a call that has failed. */
   public void abandon() {
-    if (links.node() != null) {
-      links.node().revokeLoans();
-    }
+    links.node().revokeZeroCopy();
   }
 
-  /** Does the chores of an idle rank. */
-  public void tidy() {
-    if (links.node() != null) {
-      links.node().tidy();
-    }
+  /** Does the network's background work, for a rank that is in no call. */
+  public void progress() {
     try {
       links.progress();
     } catch (LinkBrokenException _) {
@@ -50,5 +65,26 @@ public final class HostExecutor implements AutoCloseable {
     try (links) {
       scratch.close();
     }
+  }
+
+  private Program programFor(Call call, CallPlan plan) {
+    ScheduleCache.Choice choice = plan.schedules().choose(call.bytes());
+    CompiledSchedule schedule = choice.compiled(call);
+    Program program = programs.get(schedule);
+    if (program == null) {
+      if (programs.size() == MOST_PROGRAMS) {
+        programs.clear();
+      }
+      program =
+          new Program(schedule, choice.chunkLimit(), new Workspace(scratch), links, idleStrategy);
+      program.openLinks(schedule.schedule());
+      programs.put(schedule, program);
+    }
+    lastProgram = program;
+    lastPlan = plan;
+    lastBytes = call.bytes();
+    lastRoot = call.root();
+    lastInPlace = call.isInPlace();
+    return program;
   }
 }

@@ -1,8 +1,5 @@
 package io.jccl.runtime.collective.host;
 
-import static java.util.stream.Collectors.counting;
-import static java.util.stream.Collectors.groupingBy;
-
 import io.jccl.algorithms.schedule.Geometry;
 import io.jccl.algorithms.schedule.Operand;
 import io.jccl.algorithms.schedule.Operand.Local;
@@ -12,23 +9,19 @@ import io.jccl.algorithms.schedule.Schedule;
 import io.jccl.runtime.call.Call;
 import io.jccl.runtime.call.CallKind;
 import io.jccl.runtime.collective.host.Task.Step;
-import io.jccl.runtime.collective.plan.Choice;
+import io.jccl.runtime.collective.plan.CompiledSchedule;
 import io.jccl.runtime.collective.plan.Precision;
 import io.jccl.runtime.transport.IdleStrategy;
 import io.jccl.runtime.transport.Links;
-import io.jccl.runtime.transport.shm.ShmLink;
 import io.jccl.spi.Link;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.function.IntConsumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A schedule, ready to run on host memory. Each round, it takes the tasks whose dependencies are
  * met in turn, a frame each, until all are done. A small call needs none of that bookkeeping.
  */
-final class Program implements Choice.Runner {
+final class Program {
   private static final long UNBOUND = -1;
 
   private final Geometry geometry;
@@ -44,7 +37,6 @@ final class Program implements Choice.Runner {
   private final int[] unmet;
   private final int[] active;
   private final boolean fitsQueues;
-  private final boolean receives;
   private final IntConsumer idle = this::idle;
   private boolean usesNetwork;
   private long boundCount = UNBOUND;
@@ -52,28 +44,56 @@ final class Program implements Choice.Runner {
   private boolean small;
 
   Program(
-      Schedule schedule, long chunkLimit, Workspace work, Links links, IdleStrategy idleStrategy) {
-    List<Operation> operations = schedule.operations();
+      CompiledSchedule compiled,
+      long chunkLimit,
+      Workspace work,
+      Links links,
+      IdleStrategy idleStrategy) {
+    Schedule schedule = compiled.schedule();
     this.geometry = new Geometry(schedule.blocks());
     this.chunkLimit = chunkLimit;
     this.scratchSlots = schedule.scratchSlots();
     this.work = work;
     this.links = links;
     this.idleStrategy = idleStrategy;
-    this.receives = operations.stream().anyMatch(Program::receives);
-    var zeroCopy = new ZeroCopyPolicy(schedule);
-    this.tasks = operations.stream().map(op -> taskOf(op, zeroCopy)).toArray(Task[]::new);
-    this.inOrder = orderOf(operations).stream().map(i -> tasks[i]).toArray(Task[]::new);
-    this.successors = schedule.successors();
-    this.dependencies = operations.stream().mapToInt(op -> op.after().size()).toArray();
+    this.tasks = new Task[schedule.operations().size()];
+    this.inOrder = new Task[tasks.length];
+    for (int i = 0; i < tasks.length; i++) {
+      tasks[i] =
+          taskOf(schedule.operations().get(i), !compiled.receives(), compiled.leastZeroCopy()[i]);
+    }
+    for (int i = 0; i < tasks.length; i++) {
+      inOrder[i] = tasks[compiled.order()[i]];
+    }
+    this.successors = compiled.successors();
+    this.dependencies = compiled.dependencies();
     this.unmet = new int[tasks.length];
     this.active = new int[tasks.length];
-    this.fitsQueues = mostSendsToOnePeer(operations) <= Link.LEAST_QUEUE;
+    this.fitsQueues = compiled.fitsQueues();
   }
 
-  @Override
+  /**
+   * Precedes the first run. Links would open by themselves, but in the loops that every call spins
+   * in, which the JIT would then compile anew.
+   */
+  void openLinks(Schedule schedule) {
+    for (Operation operation : schedule.operations()) {
+      if (operation.target() instanceof Remote to) {
+        awaitOpen(to.peer(), true);
+      }
+    }
+    for (Operation operation : schedule.operations()) {
+      for (Operand source : operation.sources()) {
+        if (source instanceof Remote from) {
+          awaitOpen(from.peer(), false);
+        }
+      }
+    }
+  }
+
+  /** Runs a call to its end, with every frame carrying the fingerprint. */
   @SuppressWarnings("ReferenceEquality") // Equal precisions may be bound twice, which is harmless.
-  public void run(Call call, Precision precision, long fingerprint) {
+  void run(Call call, Precision precision, long fingerprint) {
     work.begin(call, precision, fingerprint);
     if (call.count() != boundCount || precision != boundPrecision) {
       bind(call, precision);
@@ -181,52 +201,34 @@ final class Program implements Choice.Runner {
     }
   }
 
-  /** Returns the order as written, but for local work that can fill the first wait for a peer. */
-  private static List<Integer> orderOf(List<Operation> operations) {
-    List<Integer> order = new ArrayList<>();
-    int beforeWait = 0;
-    for (int i = 0; i < operations.size(); i++) {
-      Operation operation = operations.get(i);
-      boolean free = operation.target() instanceof Local && operation.after().isEmpty();
-      order.add(!receives(operation) && (free || beforeWait == i) ? beforeWait++ : i, i);
+  private void awaitOpen(int peer, boolean forSending) {
+    while (!links.to(peer).open(forSending)) {
+      links.progress();
+      idleStrategy.idleWithoutSpinning(peer);
     }
-    return order;
+    idleStrategy.reset();
   }
 
-  private static boolean receives(Operation operation) {
-    return operation.sources().stream().anyMatch(Remote.class::isInstance);
-  }
-
-  private static long mostSendsToOnePeer(List<Operation> operations) {
-    return operations.stream()
-        .flatMap(op -> op.target() instanceof Remote to ? Stream.of(to.peer()) : Stream.empty())
-        .collect(groupingBy(peer -> peer, counting()))
-        .values()
-        .stream()
-        .reduce(0L, Math::max);
-  }
-
-  private Task taskOf(Operation operation, ZeroCopyPolicy zeroCopy) {
+  private Task taskOf(Operation operation, boolean oneWay, long leastZeroCopy) {
     var cursor = new Cursor(operation.places(), geometry, work);
     if (operation.target() instanceof Remote to) {
-      long leastZeroCopy = zeroCopy.leastBuffer(operation);
       return new SendTask(
-          work, cursor, to, linkTo(to.peer()), links.traffic(), !receives, leastZeroCopy);
+          work, cursor, to, linkTo(to.peer()), links.traffic(), oneWay, leastZeroCopy);
     }
-    return new ReduceTask(
-        work, cursor, operation.sources().stream().map(this::sourceOf).toArray(Source[]::new));
-  }
-
-  private Source sourceOf(Operand operand) {
-    return switch (operand) {
-      case Local local -> new Cursor(local.places(), geometry, work);
-      case Remote from -> new RemoteSource(from, linkTo(from.peer()), work, links.traffic());
-    };
+    Source[] sources = new Source[operation.sources().size()];
+    for (int i = 0; i < sources.length; i++) {
+      Operand source = operation.sources().get(i);
+      sources[i] =
+          source instanceof Remote from
+              ? new RemoteSource(from, linkTo(from.peer()), work, links.traffic())
+              : new Cursor(((Local) source).places(), geometry, work);
+    }
+    return new ReduceTask(work, cursor, sources);
   }
 
   private Link linkTo(int peer) {
     Link link = links.to(peer);
-    usesNetwork |= !(link instanceof ShmLink);
+    usesNetwork |= !link.isSharedMemory();
     return link;
   }
 }

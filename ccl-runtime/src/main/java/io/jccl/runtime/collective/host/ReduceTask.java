@@ -1,6 +1,7 @@
 package io.jccl.runtime.collective.host;
 
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -13,10 +14,17 @@ final class ReduceTask extends Task {
   ReduceTask(Workspace work, Cursor target, Source[] sources) {
     super(work, target);
     this.sources = sources;
-    this.remotes =
-        Arrays.stream(sources).filter(RemoteSource.class::isInstance).toArray(RemoteSource[]::new);
-    this.own =
-        (Cursor) Arrays.stream(sources).filter(Cursor.class::isInstance).findAny().orElse(null);
+    List<RemoteSource> found = new ArrayList<>();
+    Cursor local = null;
+    for (Source source : sources) {
+      if (source instanceof RemoteSource remote) {
+        found.add(remote);
+      } else {
+        local = (Cursor) source;
+      }
+    }
+    this.remotes = found.toArray(new RemoteSource[0]);
+    this.own = local;
   }
 
   @Override

@@ -5,7 +5,7 @@ import java.util.function.LongSupplier;
 /**
  * Chooses whether one-way messages go round the whole of a lane's ring, or only round its start.
  * Either can be twice as fast as the other, depending on the processor, on the kind of memory and
- * on where the two cores lie. So both are timed, in stints of whole messages.
+ * on where the two cores lie. So both are timed, in periods of whole messages.
  *
  * <p>Waits for room count as time. So a sender whose receiver is often late takes the whole ring,
  * which lets it run ahead.
@@ -14,21 +14,21 @@ final class RingWindowTuner {
   /** Below this, reading the clock would cost more than it could gain. */
   static final long LEAST_MESSAGE = 16 * 1024;
 
-  /** Only a stint's second half is timed, by when the caches have settled. */
-  static final long LEAST_STINT = 1 << 20;
+  /** Only a period's second half is timed, by when the caches have settled. */
+  static final long LEAST_PERIOD = 1 << 20;
 
-  /** One stint in so many takes the slower way, to see whether it still is. */
-  static final int STINTS_A_TRIAL = 16;
+  /** One period in so many takes the slower way, to see whether it still is. */
+  static final int PERIODS_A_TRIAL = 16;
 
-  /** How much dearer one stint can make a way seem. It may only have been descheduled. */
+  /** How much dearer one period can make a way seem. It may only have been descheduled. */
   private static final double STEEPEST_RISE = 1.25;
 
   private final LongSupplier clock;
   private double shortNanosPerByte;
   private double wholeNanosPerByte;
-  private long stints;
-  private boolean stintIsShort;
-  private long stintBytes;
+  private long periods;
+  private boolean periodIsShort;
+  private long periodBytes;
   private long sentBytes;
   private long timedBytes;
   private long timedNanos;
@@ -42,22 +42,22 @@ final class RingWindowTuner {
   void beginMessage(long bytes) {
     messageCounts = bytes >= LEAST_MESSAGE;
     if (messageCounts) {
-      if (sentBytes >= stintBytes) {
-        endStint();
-        beginStint(Math.max(bytes, LEAST_STINT));
+      if (sentBytes >= periodBytes) {
+        endPeriod();
+        beginPeriod(Math.max(bytes, LEAST_PERIOD));
       }
       lastReading = clock.getAsLong();
     }
   }
 
-  boolean areShort() {
-    return messageCounts && stintIsShort;
+  boolean isShort() {
+    return messageCounts && periodIsShort;
   }
 
   void noteSent(long bytes) {
     if (messageCounts) {
       long now = clock.getAsLong();
-      if (sentBytes >= stintBytes / 2) {
+      if (sentBytes >= periodBytes / 2) {
         timedBytes += bytes;
         timedNanos += now - lastReading;
       }
@@ -66,22 +66,22 @@ final class RingWindowTuner {
     }
   }
 
-  private void beginStint(long bytes) {
+  private void beginPeriod(long bytes) {
     // A way that has not been timed costs 0, and so is tried.
     boolean shortIsFaster = shortNanosPerByte < wholeNanosPerByte;
-    stintIsShort = ++stints % STINTS_A_TRIAL == 0 ? !shortIsFaster : shortIsFaster;
-    stintBytes = bytes;
+    periodIsShort = ++periods % PERIODS_A_TRIAL == 0 ? !shortIsFaster : shortIsFaster;
+    periodBytes = bytes;
     sentBytes = 0;
     timedBytes = 0;
     timedNanos = 0;
   }
 
-  private void endStint() {
+  private void endPeriod() {
     if (timedBytes == 0) {
       return;
     }
     double nanosPerByte = (double) timedNanos / timedBytes;
-    if (stintIsShort) {
+    if (periodIsShort) {
       shortNanosPerByte = revised(shortNanosPerByte, nanosPerByte);
     } else {
       wholeNanosPerByte = revised(wholeNanosPerByte, nanosPerByte);

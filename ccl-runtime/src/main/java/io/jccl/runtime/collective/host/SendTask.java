@@ -3,32 +3,30 @@ package io.jccl.runtime.collective.host;
 import io.jccl.algorithms.schedule.Form;
 import io.jccl.algorithms.schedule.Operand.Remote;
 import io.jccl.runtime.transport.TrafficCounters;
-import io.jccl.runtime.transport.shm.SharedBuffers;
-import io.jccl.runtime.transport.shm.ShmLink;
 import io.jccl.spi.BuiltInType;
 import io.jccl.spi.Link;
 import java.lang.foreign.MemorySegment;
 import java.util.function.IntConsumer;
-import org.jspecify.annotations.Nullable;
 
-/** Sends blocks: packed into the link's frames or, from a shared buffer, lent as they lie. */
+/** Sends blocks: packed into the link's frames or, from a shared buffer, with no copy. */
 final class SendTask extends Task {
+  private static final int LONGEST_ZERO_COPY = 1 << 29;
+
   private final Form form;
   private final Link link;
   private final TrafficCounters traffic;
-  private final @Nullable ShmLink lender;
-  private final @Nullable ShmLink oneWayLink;
+  private final boolean tunesWindow;
   private final RingWindowTuner ringWindow = new RingWindowTuner(System::nanoTime);
   private final long leastZeroCopyBuffer;
   private BuiltInType wire = BuiltInType.INT8;
   private int perFrame;
-  private boolean awaitsRelease;
+  private long unreleasedFrame = Link.NOT_READY;
 
   /**
    * Makes a send.
    *
    * @param oneWay whether this rank receives nothing in the same call
-   * @param leastZeroCopyBuffer see {@link ZeroCopyPolicy#leastBuffer}
+   * @param leastZeroCopyBuffer the bytes that a buffer must have to be sent from with no copy
    */
   SendTask(
       Workspace work,
@@ -39,36 +37,35 @@ final class SendTask extends Task {
       boolean oneWay,
       long leastZeroCopyBuffer) {
     super(work, source);
-    this.oneWayLink = oneWay && link instanceof ShmLink near ? near : null;
+    this.tunesWindow = oneWay && link.isSharedMemory();
     this.leastZeroCopyBuffer = leastZeroCopyBuffer;
     this.awaited = to.peer();
     this.form = to.form();
     this.traffic = traffic;
     this.link = link;
-    this.lender = link instanceof ShmLink near && near.takesLoans() ? near : null;
   }
 
   @Override
   void begin() {
     super.begin();
     wire = work.precision().onWire(form);
-    int bytes = oneWayLink == null ? link.maxPayload() : beginOneWay(oneWayLink);
+    int bytes = tunesWindow ? beginOneWay() : link.payloadFor(left << wire.shift());
     perFrame = Math.max(work.precision().lanes(), work.precision().whole(bytes >> wire.shift()));
   }
 
   @Override
   Step step() {
     if (left > 0 || owesFrame) {
-      if (!sendFrame()) {
+      if (!(canSendZeroCopy() ? sendZeroCopy() : pack())) {
         return Step.BLOCKED;
       }
       owesFrame = false;
-      return left > 0 || awaitsRelease ? Step.MOVED : Step.DONE;
+      return left > 0 || unreleasedFrame != Link.NOT_READY ? Step.MOVED : Step.DONE;
     }
-    if (awaitsRelease && lender != null && !lender.isDrained()) {
+    if (unreleasedFrame != Link.NOT_READY && !link.isReleased(unreleasedFrame)) {
       return Step.BLOCKED;
     }
-    awaitsRelease = false;
+    unreleasedFrame = Link.NOT_READY;
     return Step.DONE;
   }
 
@@ -87,12 +84,12 @@ final class SendTask extends Task {
   }
 
   /** Returns the size of this round's frames. */
-  private int beginOneWay(ShmLink near) {
+  private int beginOneWay() {
     if (work.round() == 0) {
       ringWindow.beginMessage((cursor.wholeLength() * work.precision().lanes()) << wire.shift());
     }
-    int piece = near.pieceOf(left << wire.shift());
-    return ringWindow.areShort() ? Math.min(piece, ShmLink.SHORT_LAP_FRAME) : piece;
+    int piece = link.oneWayPayloadFor(left << wire.shift());
+    return ringWindow.isShort() ? Math.min(piece, Link.SHORT_WINDOW / 4) : piece;
   }
 
   private long awaitRoom(int bytes, IntConsumer idle) {
@@ -104,28 +101,19 @@ final class SendTask extends Task {
     return at;
   }
 
-  private boolean sendFrame() {
-    if (cursor.contiguous() << wire.shift() >= SharedBuffers.LEAST_LOAN
-        && lender != null
+  private boolean canSendZeroCopy() {
+    return cursor.contiguous() << wire.shift() >= Link.LEAST_ZERO_COPY
         && cursor.memory().byteSize() >= leastZeroCopyBuffer
         && cursor.padded() == null
         && work.precision().halvings() == 0
-        && cursor.type() == wire) {
-      SharedBuffers.Region region = work.sharedBuffers().regionOf(cursor.memory());
-      if (region != null) {
-        return lend(lender, region, wire.shift());
-      }
-    }
-    return pack();
+        && cursor.type() == wire
+        && link.canSendZeroCopy(cursor.memory());
   }
 
   private boolean pack() {
     long elements = Math.min(left, perFrame);
     int bytes = (int) (elements << wire.shift());
-    long at =
-        oneWayLink != null && ringWindow.areShort()
-            ? oneWayLink.claimOnShortLap(bytes)
-            : link.claim(bytes);
+    long at = ringWindow.isShort() ? link.claimInShortWindow(bytes) : link.claim(bytes);
     if (at == Link.NOT_READY) {
       return false;
     }
@@ -144,17 +132,18 @@ final class SendTask extends Task {
     return true;
   }
 
-  private boolean lend(ShmLink near, SharedBuffers.Region region, int shift) {
+  private boolean sendZeroCopy() {
     long elements =
-        Math.min(cursor.contiguous(), work.precision().whole(ShmLink.LONGEST_LOAN >> shift));
-    long address = cursor.memory().address() + cursor.offset();
-    if (!near.lend(region, address, (int) (elements << shift), fingerprint)) {
+        Math.min(cursor.contiguous(), work.precision().whole(LONGEST_ZERO_COPY >> wire.shift()));
+    int bytes = (int) (elements << wire.shift());
+    long frame = link.sendZeroCopy(cursor.memory(), cursor.offset(), bytes, fingerprint);
+    if (frame == Link.NOT_READY) {
       return false;
     }
     cursor.skip(elements);
     left -= elements;
-    awaitsRelease = true;
-    traffic.addSent(awaited, elements << shift);
+    unreleasedFrame = frame;
+    traffic.addSent(awaited, bytes);
     return true;
   }
 }

@@ -4,29 +4,26 @@ import io.jccl.algorithms.schedule.Space;
 import io.jccl.runtime.call.Call;
 import io.jccl.runtime.call.CallKind;
 import io.jccl.runtime.collective.plan.Precision;
-import io.jccl.runtime.transport.shm.SharedBuffers;
-import io.jccl.spi.BuiltInType;
-import io.jccl.spi.Packing;
 import io.jccl.spi.RecordType;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** What one program's tasks share while it runs a call. */
 final class Workspace {
+  private static final Call NO_CALL = new Call(0, 1, false);
+
   private final Scratch scratch;
-  private final SharedBuffers sharedBuffers;
-  private Call call = new Call(0, 1, false);
-  private Precision precision = Precision.ofMoving(Packing.of(BuiltInType.INT8));
+  private Call call = NO_CALL;
+  private Precision precision = Scratch.BYTES;
   private Arithmetic arithmetic;
   private boolean hasPadding;
   private long fingerprint;
   private long slotBytes;
   private long round;
 
-  Workspace(Scratch scratch, SharedBuffers sharedBuffers) {
+  Workspace(Scratch scratch) {
     this.scratch = scratch;
-    this.sharedBuffers = sharedBuffers;
-    this.arithmetic = scratch.arithmetic(precision, false);
+    this.arithmetic = scratch.forBytes();
   }
 
   /** Storing a reference can cost a memory fence, so those that stay the same are left alone. */
@@ -67,10 +64,6 @@ final class Workspace {
 
   boolean hasPrivateCounts() {
     return call.kind().counts() == CallKind.Counts.PRIVATE;
-  }
-
-  SharedBuffers sharedBuffers() {
-    return sharedBuffers;
   }
 
   Precision precision() {

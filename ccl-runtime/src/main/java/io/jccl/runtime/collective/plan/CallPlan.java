@@ -5,4 +5,5 @@ package io.jccl.runtime.collective.plan;
  *
  * @param shape for the call's {@link io.jccl.runtime.call.Signature}
  */
-public record CallPlan(long shape, long timeoutNanos, Precision precision, Menu menu) {}
+public record CallPlan(
+    long shape, long timeoutNanos, Precision precision, ScheduleCache.Selection schedules) {}

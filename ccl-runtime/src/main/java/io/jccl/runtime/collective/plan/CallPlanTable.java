@@ -30,6 +30,7 @@ public final class CallPlanTable {
 
   private final ScheduleCache schedules;
   private final Settings settings;
+  private final int size;
   private final Options options;
   private final Overrides overrides;
   private final @Nullable CallPlan[] table = new CallPlan[CallKind.values().length * TYPES * OPS];
@@ -42,7 +43,8 @@ public final class CallPlanTable {
    *
    * @throws IllegalArgumentException if the options name no valid algorithm
    */
-  public CallPlanTable(ScheduleCache schedules, Settings settings, Options options) {
+  public CallPlanTable(ScheduleCache schedules, Settings settings, int size, Options options) {
+    this.size = size;
     this.schedules = schedules;
     this.settings = settings;
     this.options = options;
@@ -53,7 +55,19 @@ public final class CallPlanTable {
             .orElse(Overrides.NONE);
   }
 
-  /** Returns a call's route. Only the thread whose turn it is to issue calls this. */
+  public ScheduleCache schedules() {
+    return schedules;
+  }
+
+  /** Returns the table for other options, or another cache. */
+  @SuppressWarnings("ReferenceEquality")
+  public CallPlanTable with(ScheduleCache cache, Options others) {
+    return cache == schedules && others == options
+        ? this
+        : new CallPlanTable(cache, settings, size, others);
+  }
+
+  /** Returns a call's plan. Threads that race here only make it twice. */
   public CallPlan find(Call call) {
     if (call.isCustom()) {
       return custom.get(new Key(call.kind(), call.type(), call.op()), this::create);
@@ -86,10 +100,10 @@ public final class CallPlanTable {
     Packing packing = Packing.of(key.type);
     String rest = selection.override() + " " + selection.strict() + packing + precision;
     long shape = Signature.shape(key.kind, packing, key.op, rest);
-    shape |= schedules.isForDevices() ? Signature.ON_DEVICE : 0;
+    shape |= schedules.model().isOnDevice() ? Signature.ON_DEVICE : 0;
     Duration timeout = options.timeout().orElse(settings.callTimeout());
     return new CallPlan(
-        shape, Settings.limit(timeout).toNanos(), precision, schedules.menu(selection));
+        shape, Settings.limit(timeout).toNanos(), precision, schedules.selection(selection));
   }
 
   private Precision precision(Key key) {
@@ -98,7 +112,7 @@ public final class CallPlanTable {
       return Precision.ofMoving(packing);
     }
     return switch (key.op) {
-      case BuiltInOp op -> Precision.ofReducing(packing, op, options, settings.size());
+      case BuiltInOp op -> Precision.ofReducing(packing, op, options, size);
       case UserOp op -> Precision.ofCustom(packing, op, options);
       case LocationOp op ->
           Precision.ofCustom(packing, LocationCombiner.of(op, (RecordType) key.type), options);

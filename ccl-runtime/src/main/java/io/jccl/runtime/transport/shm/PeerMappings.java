@@ -4,14 +4,13 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel.MapMode;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Arrays;
+import java.util.stream.Stream;
 
-/** This rank's read-only mappings of one peer's shared buffers. */
+/** This rank's read-only mappings of one peer's {@link SharedBuffers}. Safe for many threads. */
 final class PeerMappings implements AutoCloseable {
   private final long pid;
-  private final List<Mapping> mappings = new ArrayList<>();
+  private volatile Mapping[] mappings = {};
 
   private record Mapping(long nonce, Arena arena, MemorySegment whole) {}
 
@@ -29,38 +28,47 @@ final class PeerMappings implements AutoCloseable {
     }
   }
 
-  /** Returns a buffer, and maps it if it is new. */
+  /** Returns a file, and maps it if it is new. */
   MemorySegment select(long nonce, int descriptor) throws IOException {
-    for (int i = mappings.size() - 1; i >= 0; i--) {
-      if (mappings.get(i).nonce == nonce) {
-        return mappings.get(i).whole;
+    for (Mapping mapping : mappings) {
+      if (mapping.nonce == nonce) {
+        return mapping.whole;
       }
     }
-    dropFreed();
-    Arena arena = Arena.ofShared();
-    try {
-      Path path = SharedFile.pathOf(pid, descriptor);
-      mappings.add(
-          new Mapping(nonce, arena, SharedFile.map(path, nonce, MapMode.READ_ONLY, arena)));
-      return mappings.getLast().whole;
-    } catch (IOException e) {
-      arena.close();
-      throw e;
-    }
+    return map(nonce, descriptor);
   }
 
   /** Unmaps what the peer has freed, whose memory a mapping would keep alive. */
-  void dropFreed() {
-    for (int i = mappings.size() - 1; i >= 0; i--) {
-      if (SharedFile.nonceOf(mappings.get(i).whole) != mappings.get(i).nonce) {
-        mappings.remove(i).arena.close();
+  synchronized void dropFreed() {
+    for (Mapping mapping : mappings) {
+      if (SharedFile.nonceOf(mapping.whole) != mapping.nonce) {
+        mappings = Stream.of(mappings).filter(m -> !m.equals(mapping)).toArray(Mapping[]::new);
+        mapping.arena.close();
       }
     }
   }
 
   @Override
-  public void close() {
-    mappings.forEach(mapping -> mapping.arena.close());
-    mappings.clear();
+  public synchronized void close() {
+    for (Mapping mapping : mappings) {
+      mapping.arena.close();
+    }
+    mappings = new Mapping[0];
+  }
+
+  private synchronized MemorySegment map(long nonce, int descriptor) throws IOException {
+    dropFreed();
+    Arena arena = Arena.ofShared();
+    MemorySegment whole;
+    try {
+      whole = SharedFile.map(SharedFile.pathOf(pid, descriptor), nonce, MapMode.READ_ONLY, arena);
+    } catch (IOException e) {
+      arena.close();
+      throw e;
+    }
+    Mapping[] more = Arrays.copyOf(mappings, mappings.length + 1);
+    more[mappings.length] = new Mapping(nonce, arena, whole);
+    mappings = more;
+    return whole;
   }
 }

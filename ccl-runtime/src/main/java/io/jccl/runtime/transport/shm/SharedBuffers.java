@@ -3,107 +3,204 @@ package io.jccl.runtime.transport.shm;
 import io.jccl.Buffer;
 import io.jccl.DataType;
 import io.jccl.spi.HostBuffer;
+import io.jccl.spi.Link;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The buffers that one rank has allocated. Safe for many threads. */
-public final class SharedBuffers implements AutoCloseable {
-  /** Below this, a copy is quicker than waiting for the peer to return a loan. */
-  public static final int LEAST_LOAN = 8 * 1024;
-
+/**
+ * The memory behind {@link io.jccl.Communicator#allocate}. Buffers are carved from a few large
+ * files, each of which a neighbour maps once. Safe for many threads.
+ */
+public final class SharedBuffers {
   private static final long LARGEST = 1L << 46;
+  private static final long FILE_BYTES = 256 << 20;
+
+  /** A file's memory goes back only with its last buffer, so one of this size has its own. */
+  private static final long LEAST_ALONE = 32 << 20;
 
   private final boolean hasNeighbours;
-  private final Set<Runnable> live = new HashSet<>();
+  private final List<Heap> heaps = new ArrayList<>();
   private volatile Region[] regions = {};
   private boolean warned;
-  private boolean closed;
 
-  /** Memory that peers can map. */
-  public record Region(long address, long bytes, long nonce, int descriptor) {
-    long offsetInFile(long inside) {
-      return inside - address + SharedFile.PAGE;
+  /** A buffer that peers can map, and where it lies in its file. */
+  record Region(long address, long bytes, SharedFile file, long offset) {}
+
+  /** A file, and its free ranges: the length of each, by its offset. */
+  private record Heap(SharedFile file, NavigableMap<Long, Long> free) {
+    long take(long bytes) {
+      for (Map.Entry<Long, Long> range : free.entrySet()) {
+        long offset = range.getKey();
+        long rest = range.getValue() - bytes;
+        if (rest >= 0) {
+          free.remove(offset);
+          if (rest > 0) {
+            free.put(offset + bytes, rest);
+          }
+          return offset;
+        }
+      }
+      return -1;
+    }
+
+    /** Returns whether all is free now. */
+    boolean giveBack(long offset, long bytes) {
+      Map.Entry<Long, Long> before = free.lowerEntry(offset);
+      long start =
+          before != null && before.getKey() + before.getValue() == offset
+              ? before.getKey()
+              : offset;
+      long end = offset + bytes + Objects.requireNonNullElse(free.remove(offset + bytes), 0L);
+      free.put(start, end - start);
+      return end - start == file.whole().byteSize() - SharedFile.PAGE;
     }
   }
 
-  public SharedBuffers(boolean hasNeighbours) {
+  /** The buffers of one communicator, which its close frees. */
+  public final class Owner implements AutoCloseable {
+    private final Set<Runnable> live = new HashSet<>();
+    private boolean closed;
+
+    /** Does {@link io.jccl.Communicator#allocate}. */
+    public synchronized Buffer allocate(DataType type, long count) {
+      if (closed) {
+        throw new IllegalStateException("The communicator is closed.");
+      }
+      if (count < 0 || count > LARGEST / type.byteSize()) {
+        throw new IllegalArgumentException("Cannot allocate %s x %s.".formatted(count, type));
+      }
+      Allocation made = allocateBytes(count * type.byteSize());
+      live.add(made.release);
+      return HostBuffer.owning(made.memory, type, () -> free(made.release));
+    }
+
+    @Override
+    public synchronized void close() {
+      closed = true;
+      for (Runnable release : live) {
+        release.run();
+      }
+      live.clear();
+    }
+
+    private synchronized void free(Runnable release) {
+      if (live.remove(release)) {
+        release.run();
+      }
+    }
+  }
+
+  private record Allocation(MemorySegment memory, Runnable release) {}
+
+  SharedBuffers(boolean hasNeighbours) {
     this.hasNeighbours = hasNeighbours;
   }
 
-  /** Does {@link io.jccl.Communicator#allocate}. */
-  public synchronized Buffer allocate(DataType type, long count) {
-    if (closed) {
-      throw new IllegalStateException("The communicator is closed.");
-    }
-    if (count < 0 || count > LARGEST / type.byteSize()) {
-      throw new IllegalArgumentException("Cannot allocate %s x %s.".formatted(count, type));
-    }
-    long bytes = count * type.byteSize();
-    if (hasNeighbours && bytes >= LEAST_LOAN) {
+  public Owner newOwner() {
+    return new Owner();
+  }
+
+  /** Returns the region that holds a segment, if one does. */
+  @Nullable Region regionOf(MemorySegment segment) {
+    Region[] sorted = regions;
+    int index = segment.isMapped() ? countUpTo(sorted, segment.address()) - 1 : -1;
+    return index >= 0 && segment.address() < sorted[index].address + sorted[index].bytes
+        ? sorted[index]
+        : null;
+  }
+
+  /** Each buffer has an arena, so that a use after its close throws. */
+  private Allocation allocateBytes(long bytes) {
+    Arena arena = Arena.ofShared();
+    if (hasNeighbours && bytes >= Link.LEAST_ZERO_COPY) {
       try {
-        return share(SharedFile.createNameless(bytes), type);
+        return share(bytes, arena);
       } catch (IOException e) {
         warnOnce(e);
       }
     }
-    Arena arena = Arena.ofShared();
-    return own(arena.allocate(bytes, ShmQueue.LINE), type, arena::close);
+    return new Allocation(arena.allocate(bytes, ShmQueue.LINE), arena::close);
   }
 
-  /** Returns the region that holds a segment, if one does. */
-  public @Nullable Region regionOf(MemorySegment segment) {
-    if (segment.isMapped()) {
-      long address = segment.address();
-      for (Region region : regions) {
-        if (address >= region.address && address < region.address + region.bytes) {
-          return region;
-        }
+  private synchronized Allocation share(long bytes, Arena arena) throws IOException {
+    long pages = Math.ceilDiv(bytes, SharedFile.PAGE) * SharedFile.PAGE;
+    for (Heap heap : pages < LEAST_ALONE ? heaps : List.<Heap>of()) {
+      long offset = heap.take(pages);
+      if (offset >= 0) {
+        return map(heap, offset, pages, bytes, arena);
       }
     }
-    return null;
+    long capacity = pages < LEAST_ALONE ? FILE_BYTES : pages;
+    var heap = new Heap(SharedFile.create(SharedFile.PAGE + capacity, false), new TreeMap<>());
+    heap.free.put((long) SharedFile.PAGE, capacity);
+    heaps.add(heap);
+    return map(heap, heap.take(pages), pages, bytes, arena);
   }
 
-  @Override
-  public synchronized void close() {
-    closed = true;
-    List.copyOf(live).forEach(this::free);
-  }
-
-  private Buffer share(SharedFile file, DataType type) {
-    MemorySegment memory = file.contents();
-    var region = new Region(memory.address(), memory.byteSize(), file.nonce(), file.descriptor());
-    if (file.descriptor() >= 0) {
-      regions = Stream.concat(Arrays.stream(regions), Stream.of(region)).toArray(Region[]::new);
+  private Allocation map(Heap heap, long offset, long pages, long bytes, Arena arena)
+      throws IOException {
+    MemorySegment memory;
+    try {
+      heap.file.reserve(offset, pages, SharedDirectory.spareForQueues());
+      memory = heap.file.mapPart(offset, bytes, arena);
+    } catch (IOException e) {
+      giveBack(heap, offset, pages);
+      throw e;
     }
-    return own(
+    List<Region> sorted = new ArrayList<>(Arrays.asList(regions));
+    sorted.add(
+        countUpTo(regions, memory.address()),
+        new Region(memory.address(), bytes, heap.file, offset));
+    regions = sorted.toArray(Region[]::new);
+    return new Allocation(
         memory,
-        type,
         () -> {
-          regions = Arrays.stream(regions).filter(r -> !r.equals(region)).toArray(Region[]::new);
-          file.close();
+          forget(memory.address());
+          arena.close();
+          giveBack(heap, offset, pages);
         });
   }
 
-  private Buffer own(MemorySegment memory, DataType type, Runnable release) {
-    live.add(release);
-    return HostBuffer.owning(memory, type, () -> free(release));
+  private synchronized void forget(long address) {
+    List<Region> sorted = new ArrayList<>(Arrays.asList(regions));
+    sorted.remove(countUpTo(regions, address) - 1);
+    regions = sorted.toArray(Region[]::new);
   }
 
-  private synchronized void free(Runnable release) {
-    if (live.remove(release)) {
-      release.run();
+  private synchronized void giveBack(Heap heap, long offset, long pages) {
+    if (heap.giveBack(offset, pages)) {
+      heaps.remove(heap);
+      heap.file.close();
     }
   }
 
-  private void warnOnce(IOException failure) {
+  /** Returns how many regions start at or below an address. */
+  private static int countUpTo(Region[] sorted, long address) {
+    int low = 0;
+    for (int high = sorted.length; low < high; ) {
+      int middle = (low + high) >>> 1;
+      if (sorted[middle].address <= address) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+
+  private synchronized void warnOnce(IOException failure) {
     if (!warned) {
       warned = true;
       System.getLogger("io.jccl")

@@ -16,6 +16,9 @@ import java.util.regex.Pattern;
  * The name holds its owner's pid, so that what a killed rank left can be told from a live job's.
  */
 public final class SharedDirectory {
+  /** With less, ranks would connect and then soon find no room for a queue. */
+  static final long LEAST_FREE_BYTES = 1 << 20;
+
   private static final Path PATH = Path.of("/dev/shm");
 
   private SharedDirectory() {}
@@ -41,8 +44,9 @@ public final class SharedDirectory {
    * @throws JcclException if shared memory does not work here, with the reason and the fix
    */
   public static String describe() {
-    try (SharedFile _ = SharedFile.createNameless(1 << 20)) {
-      return "%s, %s MiB free".formatted(PATH, Files.getFileStore(PATH).getUsableSpace() >> 20);
+    try (SharedFile file = SharedFile.create(2 * SharedFile.PAGE, false)) {
+      file.reserve(SharedFile.PAGE, SharedFile.PAGE, LEAST_FREE_BYTES);
+      return "%s, %s MiB free".formatted(PATH, freeBytes() >> 20);
     } catch (IOException e) {
       throw new JcclException(explain(e), e);
     }
@@ -52,6 +56,20 @@ public final class SharedDirectory {
   public static String explain(IOException failure) {
     return "%s cannot be used (%s). Make it writable and large enough, in Docker with --shm-size."
         .formatted(PATH, failure.getMessage());
+  }
+
+  static long freeBytes() {
+    return PATH.toFile().getUsableSpace();
+  }
+
+  /** Returns what buffers and windows leave free for queues, which cannot do without. */
+  static long spareForQueues() {
+    return Math.min(PATH.toFile().getTotalSpace() / 8, 8 << 20);
+  }
+
+  /** Returns what bulk rings leave free. They only add speed. */
+  static long spareForAllElse() {
+    return Math.min(PATH.toFile().getTotalSpace() / 2, 256 << 20);
   }
 
   static Path newFile() {

@@ -1,87 +1,96 @@
 package io.jccl.runtime.transport.shm;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.nio.file.StandardOpenOption.CREATE_NEW;
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.jccl.runtime.transport.socket.Sockets;
+import java.io.File;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileChannel.MapMode;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
- * Memory that this rank owns and others may map. Its first page holds a nonce, by which a peer
- * knows that it has the right file, and which is cleared when the owner lets go.
+ * Memory that this rank owns and others may map. The file is sparse, and only what has been {@link
+ * #reserve reserved} may be touched. Its first page holds a nonce, by which a peer knows that it
+ * has the right file, and which is cleared when the owner lets go.
  */
 final class SharedFile implements AutoCloseable {
   static final int PAGE = 4096;
-
-  private static final int ZEROS_AT_ONCE = 256 * 1024;
+  private static final byte[] ZEROS = new byte[256 * 1024];
 
   private final Path path;
-  private final FileChannel channel;
+
+  /** Unlike a channel, it is not closed by an interrupt of one of the threads that use it. */
+  private final RandomAccessFile file;
+
   private final Arena arena = Arena.ofShared();
   private final long nonce = ThreadLocalRandom.current().nextLong() | 1;
   private final MemorySegment whole;
   private final int descriptor;
 
-  private SharedFile(Path path, FileChannel channel, long bytes) throws IOException {
+  private SharedFile(Path path, RandomAccessFile file, long bytes) throws IOException {
     this.path = path;
-    this.channel = channel;
-    reserve(PAGE + bytes);
+    this.file = file;
+    reserve(0, PAGE, 0);
     this.descriptor = descriptorOf(path);
-    this.whole = channel.map(MapMode.READ_WRITE, 0, PAGE + bytes, arena);
+    this.whole = map(file.getChannel(), MapMode.READ_WRITE, 0, bytes, arena);
     whole.set(JAVA_LONG, 0, nonce);
   }
 
-  /** Makes a file of zeros that only this user can open. */
-  static SharedFile create(long bytes) throws IOException {
-    return create(bytes, true);
-  }
-
-  /** Makes one that loses its name at once, so that a kill while it is filled leaves nothing. */
-  static SharedFile createNameless(long bytes) throws IOException {
-    return create(bytes, false);
-  }
-
-  private static SharedFile create(long bytes, boolean named) throws IOException {
-    Path path = SharedDirectory.newFile();
+  /**
+   * Makes a file that only this user can open.
+   *
+   * @param named if not, it loses its name at once, so that a kill leaves nothing
+   */
+  static SharedFile create(long bytes, boolean named) throws IOException {
     var owner = PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
-    FileChannel channel = FileChannel.open(path, Set.of(CREATE_NEW, READ, WRITE), owner);
-    if (!named) {
-      SharedDirectory.remove(path);
-    }
+    Path path = Files.createFile(SharedDirectory.newFile(), owner);
+    RandomAccessFile file = null;
     try {
-      return new SharedFile(path, channel, bytes);
+      file = new RandomAccessFile(path.toFile(), "rw");
+      if (!named) {
+        SharedDirectory.remove(path);
+      }
+      return new SharedFile(path, file, bytes);
     } catch (IOException e) {
       SharedDirectory.remove(path);
-      channel.close();
+      if (file != null) {
+        file.close();
+      }
       throw e;
     }
   }
 
-  /** Maps another rank's file, first page included, if it has the nonce. */
+  /** Maps the whole of another rank's file, if it has the nonce. */
   static MemorySegment map(Path path, long nonce, MapMode mode, Arena arena) throws IOException {
     if (!Files.isRegularFile(path)) {
       throw new IOException(path + " is not visible here");
     }
-    var options = mode.equals(MapMode.READ_ONLY) ? Set.of(READ) : Set.of(READ, WRITE);
-    try (FileChannel channel = FileChannel.open(path, options)) {
-      MemorySegment whole = channel.map(mode, 0, channel.size(), arena);
+    try (var theirs =
+        new RandomAccessFile(path.toFile(), mode.equals(MapMode.READ_ONLY) ? "r" : "rw")) {
+      MemorySegment whole = map(theirs.getChannel(), mode, 0, theirs.length(), arena);
       if (whole.byteSize() < PAGE || nonceOf(whole) != nonce) {
         throw new IOException(path + " is another file here");
       }
       return whole;
+    }
+  }
+
+  private static MemorySegment map(
+      FileChannel channel, MapMode mode, long offset, long bytes, Arena arena) throws IOException {
+    boolean interrupted = Thread.interrupted();
+    try {
+      return channel.map(mode, offset, bytes, arena);
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
     }
   }
 
@@ -90,12 +99,36 @@ final class SharedFile implements AutoCloseable {
   }
 
   /** Returns the path that leads to a process's open file, even one without a name. */
-  static Path pathOf(long pid, int descriptor) {
-    return Path.of("/proc/" + pid + "/fd/" + descriptor);
+  static Path pathOf(Object process, int descriptor) {
+    return Path.of("/proc/" + process + "/fd/" + descriptor);
   }
 
-  MemorySegment contents() {
-    return whole.asSlice(PAGE);
+  /** Returns the memory, first page included. */
+  MemorySegment whole() {
+    return whole;
+  }
+
+  /** Maps a part again, with a lifetime of its own. */
+  MemorySegment mapPart(long offset, long bytes, Arena lifetime) throws IOException {
+    try (var again = new RandomAccessFile(pathOf("self", descriptor).toFile(), "rw")) {
+      return map(again.getChannel(), MapMode.READ_WRITE, offset, bytes, lifetime);
+    }
+  }
+
+  /**
+   * Fills a range with zeros. Touching a page that a full tmpfs cannot supply is a SIGBUS, where
+   * writing it is an error.
+   *
+   * @param spareBytes what must stay free, while other ranks may be doing the same
+   */
+  synchronized void reserve(long offset, long bytes, long spareBytes) throws IOException {
+    file.seek(offset);
+    for (long left = bytes; left > 0; left -= ZEROS.length) {
+      if (spareBytes > 0 && SharedDirectory.freeBytes() < left + spareBytes) {
+        throw new IOException("it has no room for " + (bytes >> 10) + " KiB");
+      }
+      file.write(ZEROS, 0, (int) Math.min(left, ZEROS.length));
+    }
   }
 
   Path path() {
@@ -121,30 +154,17 @@ final class SharedFile implements AutoCloseable {
     unlink();
     whole.set(JAVA_LONG, 0, 0);
     arena.close();
-    Sockets.closeQuietly(channel);
-  }
-
-  /** Touching a page that a full tmpfs cannot supply is a SIGBUS, where writing it is an error. */
-  private void reserve(long bytes) throws IOException {
-    if (bytes > ZEROS_AT_ONCE
-        && bytes > Files.getFileStore(path.resolveSibling(".")).getUsableSpace()) {
-      throw new IOException("it has no room for " + (bytes >> 10) + " KiB");
-    }
-    ByteBuffer zeros = ByteBuffer.allocate((int) Math.min(bytes, ZEROS_AT_ONCE));
-    for (long done = 0; done < bytes; ) {
-      done += channel.write(zeros.clear().limit((int) Math.min(bytes - done, zeros.capacity())));
-    }
+    Sockets.closeQuietly(file);
   }
 
   private static int descriptorOf(Path path) {
-    try (DirectoryStream<Path> open = Files.newDirectoryStream(Path.of("/proc/self/fd"))) {
-      for (Path link : open) {
-        if (leadsTo(link, path)) {
-          return Integer.parseInt(link.getFileName().toString());
-        }
+    String[] open = new File("/proc/self/fd").list();
+    // A new descriptor is most likely among the last.
+    for (int i = open == null ? -1 : open.length - 1; open != null && i >= 0; i--) {
+      int descriptor = Integer.parseInt(open[i]);
+      if (leadsTo(pathOf("self", descriptor), path)) {
+        return descriptor;
       }
-    } catch (IOException _) {
-      // Without /proc, peers get copies.
     }
     return -1;
   }

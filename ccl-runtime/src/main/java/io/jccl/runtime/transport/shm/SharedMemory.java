@@ -12,7 +12,13 @@ public final class SharedMemory implements AutoCloseable {
   private final SharedFile file;
 
   public SharedMemory(long bytes) throws IOException {
-    this.file = SharedFile.create(bytes);
+    this.file = SharedFile.create(SharedFile.PAGE + bytes, true);
+    try {
+      file.reserve(SharedFile.PAGE, bytes, SharedDirectory.spareForQueues());
+    } catch (IOException e) {
+      file.close();
+      throw e;
+    }
   }
 
   /** Maps another rank's. */
@@ -23,7 +29,7 @@ public final class SharedMemory implements AutoCloseable {
   }
 
   public MemorySegment contents() {
-    return file.contents();
+    return file.whole().asSlice(SharedFile.PAGE);
   }
 
   public byte[] address() {

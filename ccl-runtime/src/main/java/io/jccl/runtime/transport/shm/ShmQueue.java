@@ -1,137 +1,78 @@
 package io.jccl.runtime.transport.shm;
 
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.stream.IntStream;
 
 /**
- * The memory through which one rank sends to another, and its layout.
+ * The cells through which one rank sends to another, and their layout in the sender's pool.
  *
  * <pre>
- * receiver's line   frames released, and whether it can borrow
- * sender's line     whether it has revoked its loans
+ * receiver's line   frames released; whether it has detached; whether it can map buffers
+ * sender's line     whether it has revoked its zero-copy frames; how it is closing; whether it has
  * cells             a cache line for each frame: stamp, fingerprint, and 48 bytes of payload
- * ring              the payloads that do not fit a cell
- * shuttles          no larger than the ring; the sender's half of the pair's {@link PingPongBuffers}
  * </pre>
  *
  * <p>A stamp is the frame's number over its length. It is written last, so that a small frame is
- * one cache line, flag and all.
+ * one cache line, flag and all. The cell of a larger one says where its payload lies.
  */
 final class ShmQueue {
   static final int CELLS = 128;
   static final int LINE = 64;
   static final int INLINE_BYTES = LINE - 2 * Long.BYTES;
 
-  /** In a stamp's length: the cell says where in the sender's own memory the payload lies. */
-  static final int LOAN = 1 << 31;
+  // Two lines apart, since processors fetch lines in pairs.
+  private static final int RELEASED = 0;
+  private static final int DETACHED = RELEASED + Long.BYTES;
+  private static final int MAPS_BUFFERS = 2 * LINE;
+  private static final int REVOKED = MAPS_BUFFERS + Long.BYTES;
+  private static final int SENDER_CLOSED = REVOKED + Long.BYTES;
+  private static final int LAST_WORD = SENDER_CLOSED + Long.BYTES;
+  private static final int FIRST_CELL = 4 * LINE;
 
-  /** In a stamp's length, unless it is a loan's: the payload lies in a shuttle. */
-  static final int SHUTTLE = 1 << 30;
+  static final int BYTES = FIRST_CELL + CELLS * LINE;
 
-  /** In a stamp's length, unless it is a loan's: the payload lies at the start of the ring. */
-  static final int NEW_LAP = 1 << 29;
-
-  private static final int LEAST_RING = 16 * 1024;
-  private static final int LARGEST_FRAME = 64 * 1024;
+  /** Stands for a queue that has not been made yet. It never has a frame. */
+  static final ShmQueue NONE = new ShmQueue(Arena.global().allocate(BYTES, LINE), 0);
 
   private static final VarHandle WORD =
       MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder())
           .withInvokeExactBehavior();
 
-  // Two lines apart, since processors fetch lines in pairs.
-  private static final int RELEASED = 0;
-  private static final int BORROWS = 2 * LINE;
-  private static final int REVOKED = BORROWS + Long.BYTES;
-  private static final int FIRST_CELL = 4 * LINE;
-  private static final int OVERHEAD = 3 * SharedFile.PAGE;
+  private static final int[] CELL_OFFSETS = cellOffsets();
 
-  /**
-   * In mid-page. Large blocks from malloc begin 16 bytes into a page, and AMD's string copy is slow
-   * when its target lies just past its source, counting within the page.
-   */
-  private static final int RING = OVERHEAD - SharedFile.PAGE / 2;
-
-  private static final int[] CELL_OFFSETS =
-      IntStream.range(0, CELLS).map(ShmQueue::offsetOfCell).toArray();
-
-  private final MemorySegment memory;
   private final ByteBuffer words;
-  private final int ringBytes;
-  private final int frameBytes;
+  private final int offset;
 
-  ShmQueue(MemorySegment memory) {
-    this.memory = memory;
-    this.words = memory.asByteBuffer();
-    int payloads = (int) memory.byteSize() - OVERHEAD;
-    this.ringBytes = Integer.highestOneBit(payloads - 1);
-    this.frameBytes = (payloads - ringBytes) / PingPongBuffers.EACH;
+  ShmQueue(MemorySegment pool, int offset) {
+    this.words = pool.asSlice(offset, BYTES).asByteBuffer();
+    this.offset = offset;
   }
 
-  /**
-   * Returns the size of each lane on a node of so many ranks: the more lanes, the smaller. A ring
-   * is best longer than the receiver's L2 cache, so that a write need not take its line from there.
-   */
-  static int bytes(int ranks, int total) {
-    int ring = Math.max(Integer.highestOneBit(total / Math.max(1, ranks - 1)) / 2, LEAST_RING);
-    return OVERHEAD + ring + Math.min(ring, PingPongBuffers.EACH * LARGEST_FRAME);
+  /** Returns the offset in the pool of a frame's own bytes in its cell. */
+  int inline(long frame) {
+    return offset + cell(frame) + 2 * Long.BYTES;
   }
 
-  MemorySegment memory() {
-    return memory;
+  /** Returns one of the words with which a cell says where its payload lies. */
+  long descriptor(long frame, int index) {
+    return (long) WORD.get(words, cell(frame) + (2 + index) * Long.BYTES);
   }
 
-  int ringBytes() {
-    return ringBytes;
-  }
-
-  /** Returns the offset of a frame's own bytes in its cell. */
-  static int inline(long frame) {
-    return cell(frame) + 2 * Long.BYTES;
-  }
-
-  /**
-   * Returns where, counting from the ring's first lap, the payload after a position starts.
-   *
-   * @param lapBytes how much of the ring to use; the rest is skipped
-   */
-  long place(long position, int bytes, int lapBytes) {
-    int used = (int) (position & (ringBytes - 1));
-    return used + bytes <= lapBytes ? position : position - used + ringBytes;
-  }
-
-  boolean startsLap(long position) {
-    return (position & (ringBytes - 1)) == 0;
-  }
-
-  /** Returns the position after a payload. */
-  static long after(long start, int bytes) {
-    return start + ((bytes + LINE - 1) & -LINE);
-  }
-
-  /** Returns the most that a frame can hold, which is also the size of a shuttle. */
-  int frameBytes() {
-    return frameBytes;
-  }
-
-  int buffer(int index) {
-    return RING + ringBytes + index * frameBytes();
-  }
-
-  int offsetOf(long position) {
-    return RING + (int) (position & (ringBytes - 1));
+  void setDescriptor(long frame, int index, long value) {
+    WORD.set(words, cell(frame) + (2 + index) * Long.BYTES, value);
   }
 
   /** Brings a free cell's line to this core, so that the frame that takes it need not. */
   void warm(long frame) {
-    setWord(cell(frame) + Long.BYTES, 0);
+    WORD.set(words, cell(frame) + Long.BYTES, 0L);
   }
 
   void publish(long frame, int length, long fingerprint) {
-    setWord(cell(frame) + Long.BYTES, fingerprint);
+    WORD.set(words, cell(frame) + Long.BYTES, fingerprint);
     WORD.setRelease(words, cell(frame), ((frame + 1) << 32) | Integer.toUnsignedLong(length));
   }
 
@@ -144,7 +85,7 @@ final class ShmQueue {
   }
 
   long fingerprint(long frame) {
-    return word(cell(frame) + Long.BYTES);
+    return (long) WORD.get(words, cell(frame) + Long.BYTES);
   }
 
   long released() {
@@ -155,31 +96,57 @@ final class ShmQueue {
     WORD.setRelease(words, RELEASED, frames);
   }
 
-  boolean receiverBorrows() {
-    return word(BORROWS) != 0;
+  /** Returns whether the receiver will never touch this queue again, or what it points to. */
+  boolean isDetached() {
+    return isSet(DETACHED);
   }
 
-  void setReceiverBorrows() {
-    setWord(BORROWS, 1);
+  void detach() {
+    set(DETACHED);
+  }
+
+  boolean isSenderClosed() {
+    return isSet(SENDER_CLOSED);
+  }
+
+  void setSenderClosed() {
+    set(SENDER_CLOSED);
+  }
+
+  /** Returns what the sender has said as it began to close, or 0. */
+  long lastWord() {
+    return (long) WORD.getVolatile(words, LAST_WORD);
+  }
+
+  void setLastWord(long word) {
+    WORD.setVolatile(words, LAST_WORD, word);
+  }
+
+  boolean receiverMapsBuffers() {
+    return isSet(MAPS_BUFFERS);
+  }
+
+  void setReceiverMapsBuffers() {
+    set(MAPS_BUFFERS);
   }
 
   /** Returns whether the sender may have reused its memory before all reads so far were done. */
   boolean isRevoked() {
     VarHandle.acquireFence();
-    return (long) WORD.getVolatile(words, REVOKED) != 0;
+    return isSet(REVOKED);
   }
 
   void revoke() {
-    WORD.setVolatile(words, REVOKED, 1L);
+    set(REVOKED);
     VarHandle.fullFence();
   }
 
-  long word(int offset) {
-    return (long) WORD.get(words, offset);
+  private boolean isSet(int flag) {
+    return (long) WORD.getVolatile(words, flag) != 0;
   }
 
-  void setWord(int offset, long value) {
-    WORD.set(words, offset, value);
+  private void set(int flag) {
+    WORD.setVolatile(words, flag, 1L);
   }
 
   private static int cell(long frame) {
@@ -190,8 +157,12 @@ final class ShmQueue {
    * Even lines first and then odd, each in an order without a steady stride. Otherwise the receiver
    * would prefetch the next cells, and so undo {@link #warm}.
    */
-  private static int offsetOfCell(int index) {
-    int scattered = index * (26 * index + 37); // Odd and even factors make it a permutation.
-    return FIRST_CELL + (((2 * scattered) & (CELLS - 1)) | (2 * index / CELLS)) * LINE;
+  private static int[] cellOffsets() {
+    int[] offsets = new int[CELLS];
+    for (int index = 0; index < CELLS; index++) {
+      int scattered = index * (26 * index + 37); // Odd and even factors make it a permutation.
+      offsets[index] = FIRST_CELL + (((2 * scattered) & (CELLS - 1)) | (2 * index / CELLS)) * LINE;
+    }
+    return offsets;
   }
 }

@@ -3,111 +3,217 @@ package io.jccl.runtime.transport.shm;
 import static java.util.Objects.requireNonNull;
 
 import io.jccl.runtime.transport.socket.Message;
+import io.jccl.spi.Link;
 import io.jccl.spi.Transport;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Links between the ranks of a node. Each rank owns one file, with a lane from each of the others.
- * All ranks make theirs, exchange {@link #address}es, {@link #attach}, and then {@link #seal}.
+ * One rank's shared memory with the others of its node, for all its communicators. All ranks make
+ * theirs, exchange {@link #address}es, {@link #attach}, and then {@link #seal}. Safe for many
+ * threads from then on.
  */
-public final class ShmTransport implements Transport {
+public final class ShmTransport implements AutoCloseable {
+  private static final int SELF_BULK_BYTES = 32 * 1024;
+
   private final List<Integer> members;
   private final int rank;
-  private final int laneBytes;
-  private final SharedFile file;
+  private final @Nullable SharedFile file;
+  private final @Nullable QueuePool pool;
+  private final SharedBuffers buffers;
   private final Arena peerFiles = Arena.ofShared();
-  private final Map<Integer, ShmLink> links = new HashMap<>();
+  private final Map<Integer, Neighbour> neighbours = new HashMap<>();
 
-  /** Makes this rank's file, for a node of the given ranks, with lanes of about a total size. */
-  public ShmTransport(List<Integer> members, int rank, int totalBytes) throws IOException {
+  /** The links of one channel, for one thread at a time. */
+  public final class Channel implements Transport {
+    private final long number;
+    private final int[] ranks;
+    private final int bulkBytes;
+    private final @Nullable ShmLink[] links;
+    private final List<ShmLink> inUse = new ArrayList<>();
+
+    private Channel(long number, int[] ranks, int bulkBytes) {
+      this.number = number;
+      this.ranks = ranks;
+      this.bulkBytes = bulkBytes;
+      this.links = new ShmLink[ranks.length];
+    }
+
+    public boolean reaches(int peer) {
+      return ranks[peer] == rank || neighbours.containsKey(ranks[peer]);
+    }
+
+    @Override
+    public Link link(int peer) {
+      return shmLink(peer);
+    }
+
+    @Override
+    public boolean progress() {
+      return true;
+    }
+
+    /**
+     * Shows all peers a word other than 0, and returns whether all show the same. They must be on
+     * this node, and no frame may follow.
+     */
+    public boolean exchangeLastWord(long word) {
+      boolean same = true;
+      for (int peer = 0; peer < ranks.length; peer++) {
+        same &= ranks[peer] == rank || shmLink(peer).exchangeLastWord(word);
+      }
+      return same;
+    }
+
+    /** Called when a call fails, before its buffers go back to the caller. */
+    public void revokeZeroCopy() {
+      inUse.forEach(ShmLink::revoke);
+    }
+
+    @Override
+    public void close() {
+      while (!inUse.isEmpty()) {
+        inUse.removeLast().close();
+      }
+    }
+
+    private ShmLink shmLink(int peer) {
+      ShmLink link = links[peer];
+      if (link == null) {
+        Neighbour neighbour = neighbours.get(ranks[peer]);
+        link =
+            neighbour == null
+                ? new ShmLink(peer, number, self(), buffers, SELF_BULK_BYTES)
+                : new ShmLink(peer, number, neighbour, buffers, bulkBytes);
+        links[peer] = link;
+        inUse.add(link);
+      }
+      return link;
+    }
+  }
+
+  /** Makes this rank's pool, for a node of the given ranks. */
+  public ShmTransport(List<Integer> members, int rank) throws IOException {
     this.members = List.copyOf(members);
     this.rank = rank;
-    this.laneBytes = ShmQueue.bytes(members.size(), totalBytes);
+    this.buffers = new SharedBuffers(true);
     SharedDirectory.removeOrphans();
-    this.file = SharedFile.create((long) laneBytes * (members.size() - 1));
+    this.file = SharedFile.create(QueuePool.SHARED_BYTES, true);
+    try {
+      // Enough for the first communicator, whatever fills the directory later.
+      this.pool =
+          new QueuePool(file, members.size() * (3 * ShmQueue.BYTES + 2 * ShmLink.SMALL_RING));
+    } catch (IOException e) {
+      file.close();
+      throw e;
+    }
+    var _ = pool.allocate(members.size() * ShmQueue.BYTES);
+  }
+
+  /** Makes the transport of a rank that is alone on its node. */
+  public ShmTransport(int rank) {
+    this.members = List.of(rank);
+    this.rank = rank;
+    this.buffers = new SharedBuffers(false);
+    this.file = null;
+    this.pool = null;
   }
 
   /** Returns what the other members need to attach. */
   public byte[] address() {
-    return new Message()
-        .text(file.path().toString())
-        .number(file.nonce())
-        .number(ProcessHandle.current().pid())
-        .number(file.descriptor())
-        .toBytes();
+    return file == null
+        ? new byte[0]
+        : new Message()
+            .text(file.path().toString())
+            .number(file.nonce())
+            .number(ProcessHandle.current().pid())
+            .number(file.descriptor())
+            .toBytes();
   }
 
-  /** Maps the other members' files, given addresses by rank. */
+  /** Maps the other members' pools, given addresses by rank. */
   public void attach(List<byte[]> addresses) throws IOException {
     for (int peer : members) {
       if (peer != rank) {
-        links.put(peer, attach(peer, new Message.Reader(addresses.get(peer))));
+        neighbours.put(peer, attach(peer, new Message.Reader(addresses.get(peer))));
       }
     }
   }
 
   /** Removes this rank's file from the directory, once all members have attached. */
   public void seal() {
-    file.unlink();
+    if (file != null) {
+      file.unlink();
+    }
   }
 
-  @Override
-  public ShmLink link(int peer) {
-    return requireNonNull(links.get(peer));
+  public SharedBuffers buffers() {
+    return buffers;
   }
 
-  /** Returns whether a peer is on this node. */
-  public boolean reaches(int peer) {
-    return links.containsKey(peer);
+  /**
+   * Returns a channel, which takes no memory until it is used. The more ranks share the budget, the
+   * shorter their bulk rings. A ring is best longer than the receiver's L2 cache, so that a write
+   * need not take its line from there.
+   *
+   * @param number the same at both ends, and never used again
+   * @param ranks of its peers, by their numbers in the channel
+   */
+  public Channel channel(long number, int[] ranks, int budgetBytes) {
+    int near = 0;
+    for (int other : ranks) {
+      near += neighbours.containsKey(other) ? 1 : 0;
+    }
+    int share = Integer.highestOneBit(budgetBytes / Math.max(1, near)) / 2;
+    return new Channel(number, ranks, Math.max(share, ShmLink.SMALL_RING));
   }
 
-  @Override
-  public boolean progress() {
-    return true;
-  }
-
-  /** Lets go of the buffers that peers have freed. */
+  /** Lets go of the queues and buffers that neighbours are done with. */
   public void tidy() {
-    links.values().forEach(link -> link.borrowed().dropFreed());
-  }
-
-  /** Called when a call fails, before its buffers go back to the caller. */
-  public void revokeLoans() {
-    links.values().forEach(ShmLink::revokeLoans);
+    neighbours.values().forEach(Neighbour::tidy);
   }
 
   @Override
   public void close() {
-    links.values().forEach(link -> link.borrowed().close());
+    neighbours.values().forEach(neighbour -> neighbour.mappings().close());
     peerFiles.close();
-    file.close();
-    // A neighbour may have been killed while a file of its own had a name.
-    SharedDirectory.removeOrphans();
+    if (file != null) {
+      file.close();
+      // A neighbour may have been killed while a file of its own had a name.
+      SharedDirectory.removeOrphans();
+    }
   }
 
-  private ShmLink attach(int peer, Message.Reader address) throws IOException {
+  private Neighbour attach(int peer, Message.Reader address) throws IOException {
     Path path = Path.of(address.text());
     long nonce = address.number();
     MemorySegment theirs = SharedFile.map(path, nonce, MapMode.READ_WRITE, peerFiles);
-    ShmQueue out = lane(theirs.asSlice(SharedFile.PAGE), peer, rank);
-    ShmQueue in = lane(file.contents(), rank, peer);
-    var borrowed = new PeerMappings(address.number());
-    if (borrowed.canOpen(nonce, address.smallNumber())) {
-      in.setReceiverBorrows();
+    var mappings = new PeerMappings(address.number());
+    var neighbour =
+        new Neighbour(
+            requireNonNull(pool), firstQueueTo(peer), theirs, firstQueueTo(rank), mappings);
+    if (mappings.canOpen(nonce, address.smallNumber())) {
+      neighbour.setWeMapItsBuffers();
     }
-    return new ShmLink(peer, out, in, borrowed);
+    return neighbour;
   }
 
-  private ShmQueue lane(MemorySegment lanes, int receiver, int sender) {
-    int index = members.indexOf(sender);
-    int skippingOwn = index > members.indexOf(receiver) ? index - 1 : index;
-    return new ShmQueue(lanes.asSlice((long) skippingOwn * laneBytes, laneBytes));
+  private int firstQueueTo(int receiver) {
+    return SharedFile.PAGE + members.indexOf(receiver) * ShmQueue.BYTES;
+  }
+
+  /** A rank sends to itself through private memory. */
+  private static Neighbour self() {
+    var own = new QueuePool(6 * SELF_BULK_BYTES);
+    int first = own.allocate(ShmQueue.BYTES).offset();
+    return new Neighbour(own, first, own.memory(), first, new PeerMappings(0));
   }
 }

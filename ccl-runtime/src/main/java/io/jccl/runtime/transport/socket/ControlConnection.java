@@ -1,56 +1,76 @@
 package io.jccl.runtime.transport.socket;
 
+import io.jccl.spi.Backoff;
 import java.io.EOFException;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Whole messages over a socket that has passed its {@link Handshake}. Nothing blocks. */
 public final class ControlConnection implements AutoCloseable {
   private static final int LONGEST_MESSAGE = 64 << 20;
+  private static final int USUAL_BYTES = 1024;
+  private static final long LINGER_NANOS = 1_000_000_000;
 
   private final SocketChannel socket;
-  private final Deque<ByteBuffer> unsent = new ArrayDeque<>();
-  private final ByteBuffer length = ByteBuffer.allocate(Integer.BYTES);
-  private @Nullable ByteBuffer body;
+
+  // Each holds its bytes from its position to its limit.
+  private ByteBuffer unsent = empty(USUAL_BYTES);
+  private ByteBuffer unread = empty(USUAL_BYTES);
+
+  /** Whether the last read took all that the socket had, which spares the next. */
+  private boolean isDrained;
 
   public ControlConnection(SocketChannel socket) {
     this.socket = socket;
+  }
+
+  /** Closes with care: unread input would reset a connection, and take its last words with it. */
+  public static void closeAll(Collection<ControlConnection> connections) {
+    List<ControlConnection> open = new ArrayList<>(connections);
+    long start = System.nanoTime();
+    Backoff.until(
+        () -> {
+          open.removeIf(ControlConnection::hasEnded);
+          return open.isEmpty() || System.nanoTime() - start > LINGER_NANOS;
+        });
+    connections.forEach(ControlConnection::close);
   }
 
   public SocketChannel socket() {
     return socket;
   }
 
-  /** Returns the address of this end. */
-  public InetAddress localAddress() {
-    return socket.socket().getLocalAddress();
-  }
-
-  /** Queues a message, which the caller does not change afterwards, and sends what it can. */
+  /** Queues a message for {@link #flush}. */
   public void send(byte[] message) {
-    unsent.add(ByteBuffer.allocate(Integer.BYTES).putInt(0, message.length));
-    unsent.add(ByteBuffer.wrap(message));
-    flush();
+    int end = unsent.limit();
+    int bytes = Integer.BYTES + message.length;
+    if (end + bytes > unsent.capacity()) {
+      unsent = ByteBuffer.allocate(2 * unsent.remaining() + bytes).put(unsent).flip();
+      end = unsent.limit();
+    }
+    unsent.limit(end + bytes).putInt(end, message.length).put(end + Integer.BYTES, message);
   }
 
   /** Sends what it can, and returns whether nothing is left. */
   public boolean flush() {
     try {
-      if (!unsent.isEmpty()) {
-        socket.write(unsent.toArray(ByteBuffer[]::new));
-        unsent.removeIf(buffer -> !buffer.hasRemaining());
+      if (unsent.hasRemaining()) {
+        socket.write(unsent);
+      }
+      if (unsent.hasRemaining()) {
+        return false;
       }
     } catch (IOException _) {
       // Only reading reports a lost peer, so that its last words are heard first.
-      unsent.clear();
     }
-    return unsent.isEmpty();
+    unsent = unsent.capacity() == USUAL_BYTES ? unsent.limit(0) : empty(USUAL_BYTES);
+    return true;
   }
 
   /**
@@ -59,22 +79,27 @@ public final class ControlConnection implements AutoCloseable {
    * @throws IOException once the peer has gone and all its messages have been taken
    */
   public byte @Nullable [] poll() throws IOException {
-    if (body == null) {
-      if (!fill(length)) {
+    for (int needed = neededBytes(); unread.remaining() < needed; needed = neededBytes()) {
+      if (isDrained) {
+        isDrained = false;
         return null;
       }
-      int bytes = length.getInt(0);
-      if (bytes < 0 || bytes > LONGEST_MESSAGE) {
-        throw new ProtocolException("it announced a message of " + bytes + " bytes");
+      int capacity = Math.max(needed, USUAL_BYTES);
+      unread =
+          capacity == unread.capacity()
+              ? unread.compact()
+              : ByteBuffer.allocate(capacity).put(unread);
+      try {
+        if (socket.read(unread) < 0) {
+          throw new EOFException("its connection closed");
+        }
+        isDrained = unread.hasRemaining();
+      } finally {
+        unread.flip();
       }
-      length.clear();
-      body = ByteBuffer.allocate(bytes);
     }
-    if (!fill(body)) {
-      return null;
-    }
-    byte[] message = body.array();
-    body = null;
+    byte[] message = new byte[unread.getInt()];
+    unread.get(message);
     return message;
   }
 
@@ -83,10 +108,27 @@ public final class ControlConnection implements AutoCloseable {
     Sockets.closeQuietly(socket);
   }
 
-  private boolean fill(ByteBuffer buffer) throws IOException {
-    if (buffer.hasRemaining() && socket.read(buffer) < 0) {
-      throw new EOFException("its connection closed");
+  private int neededBytes() throws ProtocolException {
+    int bytes = unread.remaining() < Integer.BYTES ? 0 : unread.getInt(unread.position());
+    if (bytes < 0 || bytes > LONGEST_MESSAGE) {
+      throw new ProtocolException("it announced a message of " + bytes + " bytes");
     }
-    return !buffer.hasRemaining();
+    return Integer.BYTES + bytes;
+  }
+
+  private boolean hasEnded() {
+    try {
+      if (flush()) {
+        socket.shutdownOutput();
+      }
+      poll();
+      return false;
+    } catch (IOException _) {
+      return true;
+    }
+  }
+
+  private static ByteBuffer empty(int capacity) {
+    return ByteBuffer.allocate(capacity).limit(0);
   }
 }

@@ -56,14 +56,18 @@ public final class Handshake {
   /** Starts to connect to a {@link Listener}. */
   public static Handshake dial(InetSocketAddress address, String secret, int rank)
       throws IOException {
-    SocketChannel socket = SocketChannel.open(Sockets.familyOf(address.getAddress()));
+    SocketChannel socket = Sockets.open(address);
     try {
-      socket.configureBlocking(false);
       socket.connect(address);
     } catch (IOException e) {
       Sockets.closeQuietly(socket);
       throw e;
     }
+    return dial(socket, secret, rank);
+  }
+
+  /** Likewise, on a socket that the caller connects. */
+  public static Handshake dial(SocketChannel socket, String secret, int rank) {
     return new Handshake(socket, secret, rank, true);
   }
 

@@ -3,11 +3,14 @@ package io.jccl.runtime.transport.socket;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A port that lets in those who know the secret. It never blocks, and has no thread. */
 public final class Listener implements AutoCloseable {
@@ -19,6 +22,7 @@ public final class Listener implements AutoCloseable {
   private final ServerSocketChannel server;
   private final InetSocketAddress address;
   private final Deque<Handshake> unproven = new ArrayDeque<>();
+  private @Nullable Selector selector;
 
   private Listener(ServerSocketChannel server) throws IOException {
     this.server = server;
@@ -45,6 +49,12 @@ public final class Listener implements AutoCloseable {
     return address;
   }
 
+  /** Has a selector wake whenever there is work for {@link #poll}. */
+  public void register(Selector waker) throws IOException {
+    selector = waker;
+    server.register(waker, SelectionKey.OP_ACCEPT, this);
+  }
+
   /** Advances all handshakes as the given rank, and hands over those that succeed. */
   public void poll(String secret, int rank, Consumer<Handshake> proven) throws IOException {
     for (int taken = 0; taken < MOST_UNPROVEN / 4; taken++) {
@@ -54,6 +64,9 @@ public final class Listener implements AutoCloseable {
       }
       unproven.add(new Handshake(socket, secret, rank, false));
       socket.configureBlocking(false);
+      if (selector != null) {
+        socket.register(selector, SelectionKey.OP_READ, this);
+      }
       if (unproven.size() > MOST_UNPROVEN) {
         Sockets.closeQuietly(unproven.remove().socket());
       }

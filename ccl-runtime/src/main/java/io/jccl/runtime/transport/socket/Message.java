@@ -2,9 +2,10 @@ package io.jccl.runtime.transport.socket;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -12,17 +13,25 @@ import java.util.function.Function;
 
 /** The encoding of what ranks tell each other outside their calls: numbers, text and lists. */
 public final class Message {
-  private final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+  private ByteBuffer bytes = ByteBuffer.allocate(128);
 
   public Message number(long value) {
-    bytes.writeBytes(ByteBuffer.allocate(Long.BYTES).putLong(value).array());
+    room(Long.BYTES).putLong(value);
     return this;
   }
 
   public Message bytes(byte[] value) {
     number(value.length);
-    bytes.writeBytes(value);
+    room(value.length).put(value);
     return this;
+  }
+
+  public Message flag(boolean value) {
+    return number(value ? 1 : 0);
+  }
+
+  public Message bits(BitSet value) {
+    return bytes(value.toByteArray());
   }
 
   public Message text(String value) {
@@ -36,7 +45,14 @@ public final class Message {
   }
 
   public byte[] toBytes() {
-    return bytes.toByteArray();
+    return Arrays.copyOf(bytes.array(), bytes.position());
+  }
+
+  private ByteBuffer room(int more) {
+    if (bytes.remaining() < more) {
+      bytes = ByteBuffer.allocate(2 * bytes.position() + more).put(bytes.flip());
+    }
+    return bytes;
   }
 
   /**
@@ -68,6 +84,22 @@ public final class Message {
       byte[] value = new byte[length()];
       bytes.get(value);
       return value;
+    }
+
+    public boolean flag() {
+      return number() != 0;
+    }
+
+    public BitSet bits() {
+      return BitSet.valueOf(bytes());
+    }
+
+    public <E extends Enum<E>> E choice(E[] values) {
+      int ordinal = smallNumber();
+      if (ordinal < 0 || ordinal >= values.length) {
+        throw new IllegalArgumentException("A message has " + ordinal + " for a choice.");
+      }
+      return values[ordinal];
     }
 
     public String text() {

@@ -7,6 +7,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolFamily;
 import java.net.StandardProtocolFamily;
+import java.nio.channels.SocketChannel;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 
@@ -34,6 +35,13 @@ public final class Sockets {
     return new InetSocketAddress(
         InetAddress.ofLiteral(text.substring(0, Math.max(0, gap))),
         Integer.parseInt(text.substring(gap + 1)));
+  }
+
+  /** Returns a socket that never blocks, for dialling an address. */
+  public static SocketChannel open(InetSocketAddress address) throws IOException {
+    SocketChannel socket = SocketChannel.open(familyOf(address.getAddress()));
+    socket.configureBlocking(false);
+    return socket;
   }
 
   /** Closes something of which nothing more is wanted. */

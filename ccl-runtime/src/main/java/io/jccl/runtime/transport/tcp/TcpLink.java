@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** Frames on a stream: a length, a fingerprint, then the payload. */
 final class TcpLink implements Link {
   private static final int HEADER_BYTES = 2 * Long.BYTES;
-  private static final int MAX_PAYLOAD = 256 * 1024;
+  static final int MAX_PAYLOAD = 256 * 1024;
   private static final int FRAME_BYTES = HEADER_BYTES + MAX_PAYLOAD;
 
   /** Where a frame starts in an empty buffer, so that its payload starts on a cache line. */
@@ -73,11 +73,14 @@ final class TcpLink implements Link {
     flush();
   }
 
-  /** Gives the kernel what it takes, and returns whether it has everything. */
+  /**
+   * Works on the connection, gives the kernel what it takes, and returns whether it has everything.
+   */
   boolean flush() {
-    if (socket != null && unsent.hasRemaining()) {
+    SocketChannel connected = socket();
+    if (connected != null && unsent.hasRemaining()) {
       try {
-        socket.write(unsent);
+        connected.write(unsent);
       } catch (IOException e) {
         unsent.limit(0);
         throw broken(String.valueOf(e.getMessage()), e);

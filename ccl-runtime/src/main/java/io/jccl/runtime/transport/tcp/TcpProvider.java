@@ -16,6 +16,11 @@ public final class TcpProvider implements NetworkProvider {
   }
 
   @Override
+  public int maxPayload() {
+    return TcpLink.MAX_PAYLOAD;
+  }
+
+  @Override
   public String describe() {
     return "the JDK's sockets";
   }

@@ -10,8 +10,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 @ValueSource(
     longs = {
       RingWindowTuner.LEAST_MESSAGE,
-      RingWindowTuner.LEAST_STINT,
-      4 * RingWindowTuner.LEAST_STINT
+      RingWindowTuner.LEAST_PERIOD,
+      4 * RingWindowTuner.LEAST_PERIOD
     })
 class RingWindowTunerTest {
   private static final int FRAME = 16 * 1024;
@@ -30,15 +30,15 @@ class RingWindowTunerTest {
   @Test
   void takesTheFasterWayButForTrials() {
     shortOnesAmong(2, QUICK, SLOW);
-    assertThat(shortOnesAmong(RingWindowTuner.STINTS_A_TRIAL, QUICK, SLOW))
-        .isEqualTo(RingWindowTuner.STINTS_A_TRIAL - 1);
+    assertThat(shortOnesAmong(RingWindowTuner.PERIODS_A_TRIAL, QUICK, SLOW))
+        .isEqualTo(RingWindowTuner.PERIODS_A_TRIAL - 1);
   }
 
   @Test
   void followsAChangeOfWhichIsFaster() {
     shortOnesAmong(2, QUICK, SLOW);
-    shortOnesAmong(RingWindowTuner.STINTS_A_TRIAL, SLOW, QUICK);
-    assertThat(shortOnesAmong(RingWindowTuner.STINTS_A_TRIAL, SLOW, QUICK)).isOne();
+    shortOnesAmong(RingWindowTuner.PERIODS_A_TRIAL, SLOW, QUICK);
+    assertThat(shortOnesAmong(RingWindowTuner.PERIODS_A_TRIAL, SLOW, QUICK)).isOne();
   }
 
   @Test
@@ -52,22 +52,22 @@ class RingWindowTunerTest {
   void aMessageTooShortToTimeTakesTheWholeRing() {
     shortOnesAmong(2, QUICK, SLOW);
     ringWindow.beginMessage(RingWindowTuner.LEAST_MESSAGE - 1);
-    assertThat(ringWindow.areShort()).isFalse();
+    assertThat(ringWindow.isShort()).isFalse();
   }
 
   /** What must not count is held against the short way: a slow start, and time between messages. */
-  private int shortOnesAmong(int stints, int shortFrameNanos, int wholeFrameNanos) {
+  private int shortOnesAmong(int periods, int shortFrameNanos, int wholeFrameNanos) {
     int shortOnes = 0;
-    for (int stint = 0; stint < stints; stint++) {
-      for (long sent = 0; sent < Math.max(message, RingWindowTuner.LEAST_STINT); sent += FRAME) {
+    for (int stint = 0; stint < periods; stint++) {
+      for (long sent = 0; sent < Math.max(message, RingWindowTuner.LEAST_PERIOD); sent += FRAME) {
         if (sent % message == 0) {
-          now += ringWindow.areShort() ? SECOND : 0;
+          now += ringWindow.isShort() ? SECOND : 0;
           ringWindow.beginMessage(message);
         }
-        now += !ringWindow.areShort() ? wholeFrameNanos : sent == 0 ? SECOND : shortFrameNanos;
+        now += !ringWindow.isShort() ? wholeFrameNanos : sent == 0 ? SECOND : shortFrameNanos;
         ringWindow.noteSent(FRAME);
       }
-      shortOnes += ringWindow.areShort() ? 1 : 0;
+      shortOnes += ringWindow.isShort() ? 1 : 0;
     }
     return shortOnes;
   }

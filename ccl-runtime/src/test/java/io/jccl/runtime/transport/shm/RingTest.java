@@ -3,7 +3,6 @@ package io.jccl.runtime.transport.shm;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.spi.Link;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Queue;
@@ -12,24 +11,26 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** One-way traffic, which soon runs out of shuttles and goes round the ring. */
+/** One-way traffic, which soon runs out of ping-pong buffers and goes round the ring. */
 class RingTest {
+  private static final int SHORT_FRAME = Link.SHORT_WINDOW / 4;
+
   private final Random random = new Random(1);
   private final Queue<MemorySegment> inFlight = new ArrayDeque<>();
   private ShmLink sender;
   private ShmLink receiver;
 
   @ParameterizedTest
-  @ValueSource(ints = {0, 256 << 10, 4 << 20})
-  void framesArriveWholeWhereverShortAndWholeLapsMeet(int budget) {
-    connect(budget);
-    boolean shortLap = false;
+  @ValueSource(ints = {16 << 10, 128 << 10, 2 << 20})
+  void framesArriveWholeAsTheRingGrowsAndWhereverItsWindowChanges(int bulkBytes) {
+    connect(bulkBytes);
+    boolean shortWindow = false;
     int refusals = 0;
     for (int frame = 0; frame < 4000; frame++) {
-      shortLap ^= random.nextInt(150) == 0;
-      int most = Math.min(sender.maxPayload(), ShmLink.SHORT_LAP_FRAME);
+      shortWindow ^= random.nextInt(150) == 0;
+      int most = Math.min(sender.payloadFor(frame), Math.min(frame * 20, SHORT_FRAME));
       int bytes = random.nextInt(random.nextInt(8) == 0 ? 2 * ShmQueue.LINE : most + 1);
-      while (send(bytes, shortLap) == Link.NOT_READY) {
+      while (send(bytes, shortWindow) == Link.NOT_READY) {
         refusals++;
         receive(1 + random.nextInt(inFlight.size()));
       }
@@ -40,29 +41,28 @@ class RingTest {
   }
 
   @Test
-  void aShortLapKeepsToFourFrames() {
-    connect(4 << 20);
+  void aShortWindowKeepsToFourFrames() {
+    connect(2 << 20);
+    sender.maxPayload();
     for (int buffer = 0; buffer < PingPongBuffers.EACH; buffer++) {
-      send(ShmLink.SHORT_LAP_FRAME, true);
+      send(SHORT_FRAME, true);
       receive(1);
     }
-    long first = send(ShmLink.SHORT_LAP_FRAME, true);
+    long first = send(SHORT_FRAME, true);
     for (int frame = 1; frame < 20; frame++) {
       receive(1);
-      assertThat(send(ShmLink.SHORT_LAP_FRAME, true))
-          .isEqualTo(first + frame % 4 * ShmLink.SHORT_LAP_FRAME);
+      assertThat(send(SHORT_FRAME, true)).isEqualTo(first + frame % 4 * SHORT_FRAME);
     }
   }
 
-  private void connect(int budget) {
-    var there = new ShmQueue(Arena.ofAuto().allocate(ShmQueue.bytes(2, budget), ShmQueue.LINE));
-    var back = new ShmQueue(Arena.ofAuto().allocate(ShmQueue.bytes(2, budget), ShmQueue.LINE));
-    sender = new ShmLink(1, there, back, new PeerMappings(0));
-    receiver = new ShmLink(0, back, there, new PeerMappings(0));
+  private void connect(int bulkBytes) {
+    var pair = new Pair(4 << 20);
+    sender = Pair.link(pair.left, 0, bulkBytes);
+    receiver = Pair.link(pair.right, 0, bulkBytes);
   }
 
-  private long send(int bytes, boolean shortLap) {
-    long at = shortLap ? sender.claimOnShortLap(bytes) : sender.claim(bytes);
+  private long send(int bytes, boolean shortWindow) {
+    long at = shortWindow ? sender.claimInShortWindow(bytes) : sender.claim(bytes);
     if (at != Link.NOT_READY) {
       byte[] payload = new byte[bytes];
       random.nextBytes(payload);

@@ -1,0 +1,151 @@
+package io.jccl.runtime.bootstrap;
+
+import io.jccl.JcclException;
+import io.jccl.runtime.bootstrap.BootstrapClient.Target;
+import io.jccl.runtime.control.ControlPlane;
+import io.jccl.runtime.settings.MeetingPoint.Directory;
+import io.jccl.runtime.settings.MeetingPoint.HostPort;
+import io.jccl.runtime.settings.MeetingPoint.ThisHost;
+import io.jccl.runtime.settings.Settings;
+import io.jccl.runtime.transport.socket.Listener;
+import io.jccl.runtime.transport.socket.Sockets;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Brings the ranks of a job together where {@code JCCL_RENDEZVOUS}, or their launcher, says. */
+final class Rendezvous {
+  private final Settings settings;
+  private final Deadline deadline;
+  private final BootstrapClient client;
+
+  private Rendezvous(Settings settings) {
+    this.settings = settings;
+    this.deadline = new Deadline(settings.connectTimeout());
+    this.client = new BootstrapClient(settings, deadline);
+  }
+
+  /** Returns once all ranks have met. */
+  static Contact meet(Settings settings) {
+    if (settings.rendezvous().isEmpty()) {
+      var alone =
+          new ControlPlane.Terms(
+              0, 1, null, Sockets.newSecret(), Map.of(), settings.livenessTimeout());
+      return new Contact(alone, InetAddress.getLoopbackAddress(), null);
+    }
+    var rendezvous = new Rendezvous(settings);
+    return switch (settings.rendezvous().get()) {
+      case HostPort point -> rendezvous.meetAt(point);
+      case Directory(var path) ->
+          rendezvous.meetThrough(
+              path.resolve("jccl-rendezvous"), settings.interfaces().choose(Stream.empty()));
+      case ThisHost host -> rendezvous.meetThrough(host.file(), InetAddress.getLoopbackAddress());
+    };
+  }
+
+  /** Listens, or fails at once with the reason. */
+  static Listener listen(InetSocketAddress address) {
+    try {
+      return Listener.bind(address);
+    } catch (IOException e) {
+      throw new JcclException(
+          ("A rank cannot listen at %s:%s: %s. The address must be one of its host's, and the port"
+                  + " held neither by another program nor by the rank 0 of a running job.")
+              .formatted(address.getHostString(), address.getPort(), e.getMessage()),
+          e);
+    }
+  }
+
+  private Contact meetAt(HostPort point) {
+    Optional<InetAddress> loopback = loopbackNamed(point.host());
+    String secret = settings.secret();
+    if (loopback.isEmpty()) {
+      if (secret.isEmpty()) {
+        throw new IllegalArgumentException(
+            ("JCCL_SECRET is not set, and the rendezvous, %s, is not on loopback. Make one with"
+                    + " `openssl rand -hex 16`, and give it to every rank as JCCL_SECRET.")
+                .formatted(point));
+      }
+      // A bad choice of interface should fail now, and not after the wait for the others.
+      settings.interfaces().choose(Stream.empty());
+    }
+    if (settings.rank() > 0) {
+      return client.join(
+          point, () -> new Target(resolve(point), secret, false, loopback.isPresent()));
+    }
+    BootstrapRoot.vacate(point);
+    return new BootstrapRoot(point, listen(bindable(point, loopback)), secret, () -> {})
+        .host(
+            settings,
+            deadline,
+            routed -> loopback.orElseGet(() -> settings.interfaces().choose(routed)));
+  }
+
+  private Contact meetThrough(Path path, InetAddress own) {
+    var file = new AddressFile(path, settings.secret());
+    if (settings.rank() > 0) {
+      return client.join(file, file::read);
+    }
+    BootstrapRoot.vacate(file);
+    reportSecondRankZero(file);
+    Listener listener = listen(new InetSocketAddress(own, 0));
+    Target written;
+    try {
+      written = file.write(listener.address());
+    } catch (RuntimeException e) {
+      listener.close();
+      throw e;
+    }
+    return new BootstrapRoot(file, listener, written.secret(), () -> file.deleteIfStill(written))
+        .host(settings, deadline, _ -> own);
+  }
+
+  /** If another rank 0 is waiting here, joins it, which makes it tell everyone of the two. */
+  private void reportSecondRankZero(AddressFile file) {
+    try {
+      var _ = client.enter(file.read());
+    } catch (IOException _) {
+      // There is no file, or one that an earlier job left.
+    }
+  }
+
+  private static InetSocketAddress bindable(HostPort point, Optional<InetAddress> loopback) {
+    try {
+      InetSocketAddress address = resolve(point);
+      // Debian resolves a host's own name to 127.0.1.1, which other hosts cannot reach.
+      boolean ownName = loopback.isEmpty() && address.getAddress().isLoopbackAddress();
+      return ownName ? new InetSocketAddress(point.port()) : address;
+    } catch (UnknownHostException e) {
+      throw new JcclException(
+          "The host of the rendezvous, "
+              + point
+              + ", is unknown. Set JCCL_RENDEZVOUS to rank 0's host:port.",
+          e);
+    }
+  }
+
+  private static InetSocketAddress resolve(HostPort point) throws UnknownHostException {
+    Optional<InetAddress> loopback = loopbackNamed(point.host());
+    return new InetSocketAddress(
+        loopback.isPresent() ? loopback.get() : InetAddress.getAllByName(point.host())[0],
+        point.port());
+  }
+
+  /** Returns the address if the user has said outright that the job stays on this host. */
+  private static Optional<InetAddress> loopbackNamed(String host) {
+    try {
+      return Optional.of(
+              host.equalsIgnoreCase("localhost")
+                  ? InetAddress.getLoopbackAddress()
+                  : InetAddress.ofLiteral(host))
+          .filter(InetAddress::isLoopbackAddress);
+    } catch (IllegalArgumentException _) {
+      return Optional.empty();
+    }
+  }
+}

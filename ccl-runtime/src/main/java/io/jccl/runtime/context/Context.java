@@ -1,0 +1,231 @@
+package io.jccl.runtime.context;
+
+import static java.util.Objects.requireNonNull;
+
+import io.jccl.runtime.bootstrap.Bootstrap;
+import io.jccl.runtime.bootstrap.BootstrapRoot;
+import io.jccl.runtime.collective.host.Scratch;
+import io.jccl.runtime.control.ControlPlane;
+import io.jccl.runtime.control.RankMap;
+import io.jccl.runtime.control.Supervisor;
+import io.jccl.runtime.control.Timeout;
+import io.jccl.runtime.device.GpuChoice;
+import io.jccl.runtime.observe.Timeline;
+import io.jccl.runtime.observe.TraceFile;
+import io.jccl.runtime.p2p.P2pEngine;
+import io.jccl.runtime.p2p.ProgressThread;
+import io.jccl.runtime.settings.Settings;
+import io.jccl.runtime.transport.IdleStrategy;
+import io.jccl.runtime.transport.Links;
+import io.jccl.runtime.transport.NetworkChannel;
+import io.jccl.runtime.transport.TrafficCounters;
+import io.jccl.runtime.transport.shm.SharedBuffers;
+import io.jccl.spi.NetworkProvider;
+import io.jccl.spi.NetworkProvider.Member;
+import io.jccl.topology.Hardware;
+import io.jccl.topology.Topology;
+import java.lang.System.Logger.Level;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+/**
+ * All that one rank has from one connect: its threads, its control connections and its shared
+ * memory. Every communicator that stems from that connect stands on it, and the last to close frees
+ * it. Safe for many threads.
+ */
+public final class Context {
+  private final Settings settings;
+  private final Bootstrap.Result job;
+  private final TraceFile trace;
+  private final PeerTable peers;
+  private final RankMap everyone;
+  private final double ranksPerCore;
+  private final GpuChoice gpuChoice;
+  private final ProgressThread progressThread;
+  private final ExecutorService asyncThreads;
+  private final Scratch.Pool scratch = new Scratch.Pool();
+  private int open;
+  private long made;
+
+  private Context(Settings settings, Bootstrap.Result job, TraceFile trace) {
+    this.settings = settings;
+    this.job = job;
+    this.trace = trace;
+    this.peers = new PeerTable(job.peers(), job.sites());
+    this.everyone = peers.everyone(settings.rank());
+    this.ranksPerCore = peers.topologyOf(everyone).ranksPerCore();
+    this.gpuChoice =
+        new GpuChoice(job.secret(), settings.cudaDevice(), peers.placeOnHost(settings.rank()));
+    this.progressThread = new ProgressThread(job.control(), settings.rank());
+    this.asyncThreads =
+        Executors.newCachedThreadPool(
+            Thread.ofPlatform().daemon().name("jccl-async-" + settings.rank()).factory());
+    gpuChoice.register();
+    job.control().onEachTick(this::tick);
+  }
+
+  /** Connects to the job, and returns the first communicator that is made on the context. */
+  public static <C> C connect(Settings settings, Function<Context, C> first) {
+    var trace = new TraceFile(settings.traceFile());
+    if (settings.rank() == 0) {
+      trace.start();
+    }
+    var context = new Context(settings, Bootstrap.run(settings, trace), trace);
+    context.retain();
+    try (ControlPlane.Creation _ = context.job.creation()) {
+      return first.apply(context);
+    } finally {
+      context.release();
+    }
+  }
+
+  /** Returns the settings, whose rank and size are the job's. */
+  public Settings settings() {
+    return settings;
+  }
+
+  public ControlPlane control() {
+    return job.control();
+  }
+
+  public PeerTable peers() {
+    return peers;
+  }
+
+  public RankMap everyone() {
+    return everyone;
+  }
+
+  public Hardware hardware() {
+    return job.hardware().get();
+  }
+
+  public GpuChoice gpuChoice() {
+    return gpuChoice;
+  }
+
+  public ProgressThread progressThread() {
+    return progressThread;
+  }
+
+  /** Returns the threads of asynchronous calls, of which each communicator takes one at a time. */
+  public Executor asyncThreads() {
+    return asyncThreads;
+  }
+
+  public Scratch takeScratch() {
+    return scratch.take();
+  }
+
+  public SharedBuffers.Owner newBufferOwner() {
+    return job.node().buffers().newOwner();
+  }
+
+  public synchronized Timeline newTimeline() {
+    return trace.isOn() ? new Timeline(settings.rank(), made++) : Timeline.OFF;
+  }
+
+  public boolean isOfOneJobWith(Context other) {
+    return job.secret().equals(other.job.secret());
+  }
+
+  /** Returns how to wait. The ranks of other communicators want the cores too. */
+  public IdleStrategy.Pace pace(boolean spansNodes) {
+    return IdleStrategy.Pace.of(ranksPerCore, spansNodes);
+  }
+
+  /**
+   * Returns a communicator's links for one purpose, which take nothing until they are used.
+   *
+   * @param channel 0 or 1
+   * @param budgetBytes what its bulk rings in shared memory take together, about
+   */
+  public Links links(
+      Supervisor supervisor, long id, int channel, boolean spansNodes, int budgetBytes) {
+    RankMap ranks = supervisor.ranks();
+    long number = 2 * id + channel;
+    NetworkChannel network = null;
+    if (spansNodes) {
+      NetworkProvider provider = networkProvider();
+      network =
+          new NetworkChannel(
+              () -> {
+                Member member = member(ranks, "channel " + number);
+                return channel == P2pEngine.CHANNEL
+                    ? provider.openOneSided(member)
+                    : provider.open(member);
+              },
+              provider.maxPayload(),
+              (bytes, peer) -> supervisor.send(peer, channel, bytes));
+    }
+    return new Links(
+        job.node().channel(number, ranks.jobRanks(), budgetBytes),
+        network,
+        new TrafficCounters(ranks.size()));
+  }
+
+  /** Returns the kind of network between nodes, of which there must be several. */
+  public NetworkProvider networkProvider() {
+    return requireNonNull(job.network()).provider();
+  }
+
+  /** Returns this rank as a member of a network, which the purpose tells from all others. */
+  public Member member(RankMap ranks, String purpose) {
+    return new Member(ranks.rank(), ranks.size(), job.address(), job.secret() + purpose);
+  }
+
+  /** Returns a communicator's place and transports, for the log. */
+  public String describe(RankMap ranks, Topology topology) {
+    int node = topology.nodeOf(ranks.rank());
+    long near = IntStream.range(0, ranks.size()).filter(r -> topology.nodeOf(r) == node).count();
+    return "%s at %s of %s is on node %s, with %s within it and %s beyond it. %s"
+        .formatted(
+            ranks.nameOf(ranks.rank()),
+            job.address(),
+            ranks.size(),
+            node,
+            near == 1 ? "no peer" : "shared memory",
+            near == ranks.size() ? "no peer" : requireNonNull(job.network()).description(),
+            ranks.rank() == 0 ? "The topology has " + topology + "." : "")
+        .strip();
+  }
+
+  public synchronized void retain() {
+    open++;
+  }
+
+  public void release() {
+    synchronized (this) {
+      if (--open > 0) {
+        return;
+      }
+    }
+    // The other ranks' timelines come to rank 0.
+    if (trace.isOn()
+        && settings.rank() == 0
+        && !control().awaitOthers(settings.size(), Timeout.of(settings.callTimeout()))) {
+      System.getLogger("io.jccl")
+          .log(
+              Level.WARNING, "Rank 0 has closed, and waits no longer for the ranks that have not.");
+    }
+    Optional.ofNullable(job.root()).ifPresent(BootstrapRoot::close);
+    asyncThreads.shutdown();
+    progressThread.close();
+    control().close(null);
+    job.node().close();
+    scratch.close();
+    gpuChoice.unregister();
+  }
+
+  private void tick() {
+    job.node().tidy();
+    BootstrapRoot root = job.root();
+    if (root != null) {
+      root.answerLatecomers(control()::isLost);
+    }
+  }
+}

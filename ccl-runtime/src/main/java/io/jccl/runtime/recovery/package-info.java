@@ -1,5 +1,0 @@
-/** How the survivors of a failure find each other, and agree. */
-@NullMarked
-package io.jccl.runtime.recovery;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** From a rendezvous to working links. */
-@NullMarked
-package io.jccl.runtime.setup;
-
-import org.jspecify.annotations.NullMarked;
