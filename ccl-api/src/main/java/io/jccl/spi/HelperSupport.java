@@ -24,6 +24,11 @@ public interface HelperSupport {
     return own;
   }
 
+  /** Returns whether the program has caused, or been told of, a failure of the adopter. */
+  default boolean isFailureKnown() {
+    return false;
+  }
+
   /**
    * Tells the hang detector that this thread waits for a thread of the helper's, or the reverse.
    */

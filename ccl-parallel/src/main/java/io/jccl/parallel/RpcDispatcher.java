@@ -105,7 +105,7 @@ final class RpcDispatcher {
         comm.send(Buffer.of(new byte[0]), 0, DONE);
       }
       Futures.settle(stopped, comm);
-      if (!reported) {
+      if (!reported && !HelperSupport.of(comm).isFailureKnown()) {
         Futures.await(stopped, comm);
       }
     } finally {

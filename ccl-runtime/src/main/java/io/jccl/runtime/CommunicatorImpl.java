@@ -153,6 +153,11 @@ final class CommunicatorImpl extends BlockingView implements Communicator, Helpe
   }
 
   @Override
+  public boolean isFailureKnown() {
+    return supervisor.isReportedByParent();
+  }
+
+  @Override
   public HelperSupport.Scope waiting() {
     return supervisor.threads().waiting(null);
   }

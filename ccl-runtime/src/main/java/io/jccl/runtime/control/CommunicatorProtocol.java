@@ -192,7 +192,7 @@ final class CommunicatorProtocol implements Clocks.Alarms, Survey.Subject, Contr
       return false;
     }
     long calls = Signature.mix(journal.fingerprint(), journal.entered());
-    closingPoint = journal.launches() == LaunchLog.EMPTY ? calls | 1 : 0;
+    closingPoint = journal.launches().equals(LaunchLog.EMPTY) ? calls | 1 : 0;
     if (closingPoint != 0 && listener().closesWithAll(closingPoint)) {
       state.release();
     }

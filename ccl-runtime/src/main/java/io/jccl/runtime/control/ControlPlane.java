@@ -97,8 +97,8 @@ public final class ControlPlane {
 
   /** Takes what the first exchange has told of all ranks. */
   public synchronized void introduce(
-      IntFunction<InetSocketAddress> addresses, IntPredicate inThisProcess) {
-    network.setAddresses(addresses::apply);
+      IntFunction<@Nullable InetSocketAddress> addresses, IntPredicate inThisProcess) {
+    network.setAddresses(addresses);
     sharesProcess = inThisProcess;
   }
 

@@ -271,6 +271,13 @@ public final class Supervisor {
     }
   }
 
+  /** Returns whether the communicator that has adopted this one has told of its failure. */
+  public boolean isReportedByParent() {
+    synchronized (control) {
+      return parent != null && parent.isReported();
+    }
+  }
+
   private boolean mayCloseTogether() {
     synchronized (control) {
       control.reportCrash();
@@ -280,7 +287,7 @@ public final class Supervisor {
 
   private boolean isReported() {
     synchronized (control) {
-      return state.isReported() || (parent != null && parent.isReported());
+      return state.isReported() || isReportedByParent();
     }
   }
 

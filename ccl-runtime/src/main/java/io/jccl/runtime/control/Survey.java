@@ -83,7 +83,7 @@ final class Survey {
         network.send(parent, new Inquiry(wanted));
         noteRequest(now);
       } else if (round == null) {
-        long levels = Integer.SIZE - Integer.numberOfLeadingZeros(size);
+        int levels = Integer.SIZE - Integer.numberOfLeadingZeros(size);
         var query = new Query(++serials * size + rank, wanted, LEAST_NANOS + levels * LEVEL_NANOS);
         noteRequest(now);
         start(rank, query, now);
@@ -130,6 +130,7 @@ final class Survey {
     }
   }
 
+  @SuppressWarnings("ByteBufferBackingArray") // Each answer wraps a whole array.
   private void finish(Round ended) {
     ended.awaited.forEach(ended.answers.silent()::set);
     if (ended.asker != rank) {

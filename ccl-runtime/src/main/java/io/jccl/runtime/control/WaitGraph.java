@@ -47,10 +47,10 @@ final class WaitGraph {
    * Finds ranks that wait for each other. A thread that has made no call yet might still end their
    * waits. So that has to be ruled out, unless one of them is closing or agreeing.
    */
-  static Optional<Deadlock> findDeadlock(SortedMap<Integer, RankWaits> waiting) {
+  static Optional<Deadlock> findDeadlock(Map<Integer, RankWaits> waiting) {
     var ofAll = new WaitGraph(new TreeMap<>(waiting));
     BitSet ranks = ofAll.cyclesThrough(own -> own.waits().stream().anyMatch(Wait::isFinal));
-    SortedMap<Integer, RankWaits> atRest = new TreeMap<>(waiting);
+    var atRest = new TreeMap<>(waiting);
     atRest.values().removeIf(own -> !own.isAtRest());
     ranks.or(new WaitGraph(atRest).cyclesThrough(_ -> true));
     boolean nothingCanFail =

@@ -12,9 +12,9 @@ import io.jccl.runtime.transport.IdleStrategy;
 import io.jccl.runtime.transport.Links;
 import io.jccl.spi.HostBuffer;
 import io.jccl.spi.LinkBrokenException;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +38,7 @@ public final class P2pEngine {
   private final ProgressThread progressThread;
   private final P2pState state;
   private final SpinLock lock = new SpinLock();
-  private final Set<CompletableFuture<Boolean>> futures = new HashSet<>();
+  private final Map<Object, CompletableFuture<Boolean>> futures = new HashMap<>();
   private volatile boolean isWoken;
   private volatile boolean closed;
   private boolean isAwake;
@@ -203,11 +203,12 @@ public final class P2pEngine {
             return;
           }
           Runnable stopClock = supervisor.watch(request, timeout);
-          futures.add(end);
+          var key = new Object();
+          futures.put(key, end);
           var _ = end.thenRun(stopClock);
           request.onEnd(
               () -> {
-                futures.remove(end);
+                futures.remove(key);
                 end.complete(true);
               });
           needProgress();
@@ -380,9 +381,9 @@ public final class P2pEngine {
   private void stop() {
     stopped = true;
     if (supervisor.hasFailed()) {
-      links.node().revokeZeroCopy();
+      links.revokeZeroCopy();
     }
-    for (CompletableFuture<Boolean> future : futures) {
+    for (CompletableFuture<Boolean> future : futures.values()) {
       future.complete(false);
     }
     futures.clear();

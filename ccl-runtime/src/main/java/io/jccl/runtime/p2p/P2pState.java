@@ -281,7 +281,7 @@ final class P2pState {
         known.setLink(null);
         endpoints.remove(known);
       }
-      if (!links.node().reaches(peer)) {
+      if (!links.isNear(peer)) {
         network().forget(peer);
       }
     }

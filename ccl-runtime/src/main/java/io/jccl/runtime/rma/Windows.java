@@ -183,8 +183,7 @@ public final class Windows {
       long bytes = MappedPart.controlBytes(size) + count * type.byteSize();
       storage =
           new WindowMemory(
-              bytes,
-              IntStream.range(0, size).anyMatch(r -> r != rank() && links.node().reaches(r)));
+              bytes, IntStream.range(0, size).anyMatch(r -> r != rank() && links.isNear(r)));
     } catch (OutOfMemoryError e) {
       throw new JcclException("there is no memory for %s x %s.".formatted(count, type), e);
     }
@@ -198,7 +197,7 @@ public final class Windows {
   }
 
   private WindowPart reach(WindowEndpoint endpoint, int peer, Offer offer, DataType type) {
-    if (!links.node().reaches(peer)) {
+    if (!links.isNear(peer)) {
       return endpoint.partOf(peer, offer.key);
     }
     return storageOf(endpoint)

@@ -17,6 +17,16 @@ public record Links(
     return network == null || node.reaches(peer) ? node.link(peer) : network.link(peer);
   }
 
+  /** Returns whether the link to a peer is in shared memory. */
+  public boolean isNear(int peer) {
+    return node.reaches(peer);
+  }
+
+  /** Called when a call fails, before its buffers go back to the caller. */
+  public void revokeZeroCopy() {
+    node.revokeZeroCopy();
+  }
+
   /** Does {@link Transport#progress} on the network; shared memory needs none. */
   public boolean progress() {
     return network == null || network.progress();

@@ -1,9 +1,11 @@
 package io.jccl.tests.fault;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.tests.fault.ChaosWorker.Order;
+import io.jccl.tests.fault.ChaosWorker.Workload;
 import io.jccl.tests.job.ProcessJob;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -29,36 +31,34 @@ final class Chaos {
   private final Worker[] workers = new Worker[RANKS];
   private final List<Double> killMillis = new ArrayList<>();
   private final Map<Fault, Integer> counts = new EnumMap<>(Fault.class);
+  private final Map<Workload, Integer> workloads = new EnumMap<>(Workload.class);
 
-  /** What happens in a trial, and how many of 20 have it. */
+  /** What happens in a trial. */
   enum Fault {
-    KILL(7),
-    MISMATCH(6),
+    KILL,
+    MISMATCH,
+    /** The program throws an exception of its own. */
+    THROW,
     /** A stop that is too short to count. */
-    PAUSE(3),
-    STOP(2),
-    CUT(2);
-
-    private final int share;
-
-    Fault(int share) {
-      this.share = share;
-    }
+    PAUSE,
+    /** All ranks stop, for longer than the liveness timeout. */
+    SUSPEND,
+    STOP,
+    CUT;
 
     boolean silences() {
-      return this == STOP || this == CUT;
+      return this == SUSPEND || this == STOP || this == CUT;
     }
 
-    /** Goes round the shares, in a way that a few trials have them all. */
+    boolean isHarmless() {
+      return this == PAUSE || this == SUSPEND;
+    }
+
+    /**
+     * Any 20 seeds from a multiple of 20 on start with one of each. The quick ones come oftener.
+     */
     static Fault ofSeed(int seed) {
-      int place = seed * 9 % 20;
-      for (Fault fault : values()) {
-        place -= fault.share;
-        if (place < 0) {
-          return fault;
-        }
-      }
-      throw new AssertionError(seed);
+      return values()[seed % 20 < values().length ? seed % 20 : seed % 20 % 3];
     }
   }
 
@@ -84,10 +84,6 @@ final class Chaos {
       assertThat(line).as("a word from %s", process).isNotNull();
       return line;
     }
-
-    void signal(String name) {
-      Signals.shell("kill -" + name + " " + process.pid());
-    }
   }
 
   static void main(String[] args) throws Exception {
@@ -109,7 +105,9 @@ final class Chaos {
     Fault fault = Fault.ofSeed(seed);
     String layout = LAYOUTS[random.nextInt(LAYOUTS.length - (fault == Fault.CUT ? 1 : 0))];
     String network = random.nextBoolean() ? "tcp" : "ucx";
-    return new Order(seed, layout, network, fault, random.nextInt(layout.length()), onDevice);
+    int victim = random.nextInt(layout.length());
+    Workload workload = onDevice ? Workload.DEVICE : Workload.values()[random.nextInt(2)];
+    return new Order(seed, layout, network, fault, victim, workload);
   }
 
   private void run(Order order) throws Exception {
@@ -140,6 +138,7 @@ final class Chaos {
     judge(order, outcomes, harmed);
     assertThat(Path.of("/dev/shm")).isEmptyDirectory();
     counts.merge(order.fault(), 1, Integer::sum);
+    workloads.merge(order.workload(), 1, Integer::sum);
   }
 
   private void harm(Order order, List<Worker> ranks) throws Exception {
@@ -150,12 +149,13 @@ final class Chaos {
         ranks.remove(victim);
         workers[order.victim()] = null;
       }
-      case MISMATCH -> {}
-      case PAUSE, STOP -> {
-        victim.signal("STOP");
-        Thread.sleep(order.fault() == Fault.PAUSE ? 400 : 2500);
-        victim.signal("CONT");
-        for (Worker worker : order.fault() == Fault.PAUSE ? ranks : List.<Worker>of()) {
+      case MISMATCH, THROW -> {}
+      case PAUSE, SUSPEND, STOP -> {
+        List<Worker> stopped = order.fault() == Fault.SUSPEND ? ranks : List.of(victim);
+        String pids = stopped.stream().map(each -> "" + each.process.pid()).collect(joining(" "));
+        double seconds = order.fault() == Fault.PAUSE ? 0.4 : 2.5;
+        Signals.shell("kill -STOP %s; sleep %s; kill -CONT %1$s".formatted(pids, seconds));
+        for (Worker worker : order.fault().isHarmless() ? ranks : List.<Worker>of()) {
           worker.tell("stop");
         }
       }
@@ -166,13 +166,23 @@ final class Chaos {
   private void judge(Order order, List<String> outcomes, long harmed) {
     String expected =
         switch (order.fault()) {
-          case KILL -> "\\d+ .*RankFailedException: .*rank " + order.victim() + " \\(.*";
+          case KILL ->
+              "\\d+ .*RankFailedException: .*rank " + order.victim() + "( \\(| of the job).*";
           case MISMATCH -> "\\d+ .*MismatchException: .*";
-          case PAUSE -> "done";
+          case THROW -> "\\d+ .*ArithmeticException.*";
+          case PAUSE, SUSPEND -> "done";
           case STOP, CUT -> "\\d+ .*RankFailedException: .*has heard nothing from.*";
         };
-    assertThat(outcomes).allMatch(outcome -> outcome.matches(expected), expected);
-    if (order.fault() == Fault.KILL) {
+    boolean isPlain = order.workload() != Workload.GROUPS;
+    // In another group, or after an exception, a rank may see only what the fault did to a peer.
+    String allowed =
+        order.fault().isHarmless() || (isPlain && order.fault() != Fault.THROW)
+            ? expected
+            : expected + "|\\d+ io.jccl.\\w+Exception: .*(aborted|close|wait for each other).*";
+    assertThat(outcomes)
+        .anyMatch(outcome -> outcome.matches(expected))
+        .allMatch(outcome -> outcome.matches(allowed), allowed);
+    if (order.fault() == Fault.KILL && isPlain) {
       long last =
           outcomes.stream().mapToLong(o -> Long.parseLong(o.split(" ")[0])).max().orElseThrow();
       killMillis.add((last - harmed) / 1e6);
@@ -190,6 +200,7 @@ final class Chaos {
     assertThat(ProcessHandle.current().descendants().filter(ProcessHandle::isAlive)).isEmpty();
     List<Double> sorted = killMillis.stream().sorted().toList();
     IO.println(counts);
+    IO.println(workloads);
     IO.println(
         "from a kill to the last exception: median %.0f ms, worst %.0f ms"
             .formatted(sorted.get(sorted.size() / 2), sorted.getLast()));

@@ -14,14 +14,14 @@ import org.junit.jupiter.api.Timeout;
 class ChaosTest {
   @Test
   void aFewTrialsOfEachKind() throws Exception {
-    run(0, 7, "host");
+    run(0, 10, "host");
   }
 
   @Test
   @Tag("full")
-  @Timeout(value = 30, unit = TimeUnit.MINUTES)
-  void threeHundredTrials() throws Exception {
-    run(100, 300, "host");
+  @Timeout(value = 60, unit = TimeUnit.MINUTES)
+  void aThousandTrials() throws Exception {
+    run(100, 1000, "host");
   }
 
   @Test
@@ -47,6 +47,7 @@ class ChaosTest {
     List<String> lines = outcome.lines();
     assertThat(outcome.err()).doesNotContain("cuda emulator");
     lines.forEach(IO::println);
-    assertThat(lines.getFirst()).contains("KILL", "MISMATCH", "PAUSE", "STOP", "CUT");
+    assertThat(lines.getFirst())
+        .contains("KILL", "MISMATCH", "THROW", "PAUSE", "SUSPEND", "STOP", "CUT");
   }
 }

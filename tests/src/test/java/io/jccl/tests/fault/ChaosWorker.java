@@ -1,5 +1,7 @@
 package io.jccl.tests.fault;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.jccl.Buffer;
 import io.jccl.Communicator;
 import io.jccl.Config;
@@ -19,13 +21,21 @@ import java.util.Random;
 final class ChaosWorker {
   private ChaosWorker() {}
 
+  /** What the ranks do until the fault. */
+  enum Workload {
+    HOST,
+    /** A {@link HybridStep} as well. */
+    GROUPS,
+    DEVICE
+  }
+
   /**
    * One trial.
    *
    * @param layout a letter for each rank's node
    */
   record Order(
-      int seed, String layout, String network, Chaos.Fault fault, int victim, boolean onDevice) {
+      int seed, String layout, String network, Chaos.Fault fault, int victim, Workload workload) {
     static Order parse(String line) {
       String[] words = line.split(" ");
       return new Order(
@@ -34,12 +44,16 @@ final class ChaosWorker {
           words[2],
           Chaos.Fault.valueOf(words[3]),
           Integer.parseInt(words[4]),
-          Boolean.parseBoolean(words[5]));
+          Workload.valueOf(words[5]));
+    }
+
+    boolean onDevice() {
+      return workload == Workload.DEVICE;
     }
 
     @Override
     public String toString() {
-      return "%d %s %s %s %d %b".formatted(seed, layout, network, fault, victim, onDevice);
+      return "%d %s %s %s %d %s".formatted(seed, layout, network, fault, victim, workload);
     }
   }
 
@@ -61,22 +75,33 @@ final class ChaosWorker {
             .network(order.network)
             .cudaMode("kernel")
             .gpuDirect(order.seed % 4 == 0 ? "force" : "auto")
-            .bufferMegabytes(order.onDevice ? 2 : 200)
+            .bufferMegabytes(order.onDevice() ? 2 : 200)
             .rendezvous("/run/trial" + order.seed)
             .livenessTimeout(Duration.ofMillis(order.fault.silences() ? 1500 : 60_000))
             .build();
-    String outcome;
+    String outcome = "";
     try (Communicator comm = Communicator.connect(config)) {
-      DeviceStream stream = order.onDevice ? comm.device().newStream() : null;
+      DeviceStream stream = order.onDevice() ? comm.device().newStream() : null;
       try {
         work(comm, stream, order);
         outcome = "done";
+      } catch (ArithmeticException e) {
+        outcome = System.nanoTime() + " " + e;
       } catch (JcclException e) {
         outcome = System.nanoTime() + " " + e;
         drain(stream);
         if (order.fault == Chaos.Fault.KILL) {
           recover(comm, stream, order);
+        } else if (order.fault == Chaos.Fault.MISMATCH) {
+          assertThat(comm.agree(comm.rank() != order.victim)).isFalse();
         }
+      }
+    } catch (JcclException e) {
+      // The close tells of the failure, if no call on this very communicator has.
+      if (outcome.isEmpty()
+          || order.fault.isHarmless()
+          || (order.workload != Workload.GROUPS && order.fault != Chaos.Fault.THROW)) {
+        throw e;
       }
     }
     IO.println(outcome);
@@ -84,6 +109,21 @@ final class ChaosWorker {
 
   private static void work(Communicator comm, DeviceStream stream, Order order) throws IOException {
     setUp(comm, stream);
+    try (HybridStep groups =
+        order.workload == Workload.GROUPS ? new HybridStep(comm, order.seed) : null) {
+      try {
+        loop(comm, stream, groups, order);
+      } catch (JcclException e) {
+        if (groups != null && order.seed % 3 == 0) {
+          comm.abortAll("a call failed");
+        }
+        throw e;
+      }
+    }
+  }
+
+  private static void loop(Communicator comm, DeviceStream stream, HybridStep groups, Order order)
+      throws IOException {
     var random = new Random(order.seed);
     int oddCall = 3 + random.nextInt(20);
     int[] stop = {0};
@@ -94,7 +134,13 @@ final class ChaosWorker {
       if (call == oddCall && order.fault == Chaos.Fault.MISMATCH && comm.rank() == order.victim) {
         misbehave(comm, stream, random);
       }
+      if (call == oddCall && order.fault == Chaos.Fault.THROW && comm.rank() == order.victim) {
+        throw new ArithmeticException("the program's own error");
+      }
       next(comm, stream, random);
+      if (groups != null) {
+        groups.run(call);
+      }
       comm.sendReceive(
           Buffer.of(new byte[random.nextInt(40_000)]),
           (comm.rank() + 1) % comm.size(),

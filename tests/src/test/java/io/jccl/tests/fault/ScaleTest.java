@@ -1,32 +1,36 @@
 package io.jccl.tests.fault;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jccl.Buffer;
 import io.jccl.Communicator;
 import io.jccl.DataType;
+import io.jccl.RankFailedException;
 import io.jccl.ReduceOp;
 import io.jccl.Window;
+import io.jccl.tests.cli.Command;
 import io.jccl.tests.job.ThreadJob;
 import io.jccl.tests.transport.Footprint;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.management.ManagementFactory;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Many ranks, many elements, many rounds and long waits. */
 class ScaleTest {
   @Test
-  void sixtyFourRanksOnEightNodesNeedLittleSharedMemory() throws IOException {
+  void sixtyFourRanksOnEightNodesNeedLittleSharedMemory() throws Exception {
     long before = sharedBytes();
     String layout = "abcdefgh".replaceAll(".", "$0".repeat(8));
     try (ThreadJob job = ThreadJob.of(layout)) {
@@ -39,7 +43,79 @@ class ScaleTest {
                   .isEqualTo(IntStream.range(0, count).map(i -> 64 * i + 2016).toArray());
             }
           });
-      assertThat((sharedBytes() - before) / 64).isBetween(1L << 20, 6L << 20);
+      assertThat((sharedBytes() - before) / 64).isBetween(1L << 16, 6L << 20);
+    }
+  }
+
+  /** It prints the figures of docs/performance.md. */
+  @Test
+  @Tag("full")
+  @Timeout(value = 15, unit = TimeUnit.MINUTES)
+  void fiveHundredAndTwelveRanksConnectSplitReduceAndShrink() throws Exception {
+    int victim = 200;
+    String layout =
+        IntStream.range(0, 512).mapToObj(rank -> "" + (char) ('0' + rank / 8)).collect(joining());
+    var phases = new Phases();
+    try (ThreadJob job = ThreadJob.of(layout, config -> config.bufferMegabytes(1))) {
+      phases.end("connect");
+      Communicator[] columns = new Communicator[512];
+      job.run(comm -> columns[comm.rank()] = comm.split(comm.rank() % 8, 0).orElseThrow());
+      phases.end("split");
+      for (String phase : List.of("first allreduces", "next allreduces")) {
+        job.run(
+            comm -> {
+              assertThat(sumOfOnes(comm)).isEqualTo(512);
+              assertThat(sumOfOnes(columns[comm.rank()])).isEqualTo(64);
+            });
+        phases.end(phase);
+      }
+      job.run(
+          comm -> {
+            if (comm.rank() == victim) {
+              comm.abortAll("it leaves");
+              columns[victim].close();
+              comm.close();
+            } else {
+              assertThatThrownBy(comm::barrier).isInstanceOf(RankFailedException.class);
+              columns[comm.rank()].abort("a rank has left");
+              columns[comm.rank()].close();
+            }
+          });
+      phases.end("lose a rank");
+      job.run(comm -> columns[comm.rank()] = comm.rank() == victim ? comm : comm.shrink());
+      phases.end("shrink");
+      job.run(
+          comm -> {
+            try (Communicator rest = columns[comm.rank()]) {
+              assertThat(comm.rank() == victim || sumOfOnes(rest) == 511).isTrue();
+            }
+          });
+      phases.end("allreduce and close");
+    }
+  }
+
+  private static int sumOfOnes(Communicator comm) {
+    int[] ones = new int[256];
+    Arrays.fill(ones, 1);
+    comm.allReduce(Buffer.of(ones), ReduceOp.SUM);
+    return ones[255];
+  }
+
+  private static final class Phases {
+    private long start = System.nanoTime();
+
+    void end(String name) throws Exception {
+      double seconds = (System.nanoTime() - start) / 1e9;
+      System.gc();
+      IO.println(
+          "%s: %.1f s, %d MiB of heap, %d MiB shared, %s"
+              .formatted(
+                  name,
+                  seconds,
+                  ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed() >> 20,
+                  sharedBytes() >> 20,
+                  Footprint.now()));
+      start = System.nanoTime();
     }
   }
 
@@ -113,16 +189,13 @@ class ScaleTest {
     }
   }
 
-  /** Adds up the files in /dev/shm that this process has mapped. */
-  private static long sharedBytes() throws IOException {
-    Map<String, Long> files = new HashMap<>();
-    for (String line : Files.readAllLines(Path.of("/proc/self/maps"))) {
-      String[] fields = line.split("[ -]+");
-      if (line.contains("/dev/shm/jccl-")) {
-        long bytes = Long.parseLong(fields[1], 16) - Long.parseLong(fields[0], 16);
-        files.put(line.substring(line.indexOf('/')), bytes);
-      }
-    }
-    return files.values().stream().mapToLong(Long::longValue).sum();
+  /** Adds up the pages of the files in /dev/shm that this process has open. They are sparse. */
+  private static long sharedBytes() throws Exception {
+    String script =
+        "find /proc/%d/fd -lname '/dev/shm/jccl-*' -exec stat -Lc '%%i %%b' {} + | sort -u"
+            .formatted(ProcessHandle.current().pid());
+    return Command.of("sh", "-c", script).run().lines().stream()
+        .mapToLong(line -> 512 * Long.parseLong(line.split(" ")[1]))
+        .sum();
   }
 }

@@ -58,6 +58,12 @@ public final class ProcessJob {
     return this;
   }
 
+  /** Gives all ranks a limit, such as "-n 256". */
+  public ProcessJob ulimit(String limit) {
+    prefix.addAll(List.of("sh", "-c", "ulimit " + limit + "; exec \"$@\"", "rank"));
+    return this;
+  }
+
   /** Runs the job, which must end with the given status, and returns its lines of output. */
   public List<String> run(int status, Class<?> main, String... arguments) throws IOException {
     List<String> command = new ArrayList<>(prefix);

@@ -59,7 +59,8 @@ final class AsyncRequest implements Attended {
 
   @Override
   public CompletableFuture<@Nullable Void> toCompletableFuture() {
-    return end.thenCompose(_ -> Attended.super.toCompletableFuture());
+    // Dependents may make calls, so they must not run on the thread that drives.
+    return end.thenRunAsync(this::await, Thread::startVirtualThread);
   }
 
   @Override

@@ -48,7 +48,7 @@ public final class HostExecutor implements AutoCloseable {
 
   /** Makes sure that no peer goes on using the buffers of a call that has failed. */
   public void abandon() {
-    links.node().revokeZeroCopy();
+    links.revokeZeroCopy();
   }
 
   /** Does the network's background work, for a rank that is in no call. */

@@ -41,18 +41,21 @@ public final class SharedBuffers {
   /** A file, and its free ranges: the length of each, by its offset. */
   private record Heap(SharedFile file, NavigableMap<Long, Long> free) {
     long take(long bytes) {
-      for (Map.Entry<Long, Long> range : free.entrySet()) {
-        long offset = range.getKey();
-        long rest = range.getValue() - bytes;
-        if (rest >= 0) {
-          free.remove(offset);
-          if (rest > 0) {
-            free.put(offset + bytes, rest);
-          }
-          return offset;
-        }
+      Map.Entry<Long, Long> range =
+          free.entrySet().stream()
+              .filter(each -> each.getValue() >= bytes)
+              .findFirst()
+              .orElse(null);
+      if (range == null) {
+        return -1;
       }
-      return -1;
+      long offset = range.getKey();
+      long rest = range.getValue() - bytes;
+      free.remove(offset);
+      if (rest > 0) {
+        free.put(offset + bytes, rest);
+      }
+      return offset;
     }
 
     /** Returns whether all is free now. */

@@ -73,7 +73,6 @@ public final class ShmTransport implements AutoCloseable {
       return same;
     }
 
-    /** Called when a call fails, before its buffers go back to the caller. */
     public void revokeZeroCopy() {
       inUse.forEach(ShmLink::revoke);
     }
