@@ -85,7 +85,7 @@ struct CUctx_st {
   CUdevice device;
   int references;
   unsigned generation;
-  CUresult fault;  // Sticks, as after a kernel's illegal access.
+  CUresult fault;  // Permanent, as after a kernel's illegal access.
   CUstream streams, legacy_stream;
   Queue *shared_queue;
   unsigned peers;  // A bit for each device whose memory it has enabled access to.

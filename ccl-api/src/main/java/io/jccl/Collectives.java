@@ -21,9 +21,9 @@ import org.jspecify.annotations.Nullable;
  * thread at a time may make them. After the close, a call is an {@link IllegalStateException}.
  *
  * <p>A bad argument is an {@link IllegalArgumentException}, thrown before anything is sent. The
- * refused call still takes its turn, so the communicator stays usable if all ranks were refused and
- * nobody is left waiting if only some were. Any other failure is a {@link JcclException} that
- * reaches every rank, and that every later call throws again.
+ * refused call still has its place in the order, so the communicator stays usable if all ranks were
+ * refused and nobody is left waiting if only some were. Any other failure is a {@link
+ * JcclException} that reaches every rank, and that every later call throws again.
  */
 public interface Collectives extends Messages {
   /** Returns a view with the same calls, each of which returns at once. */

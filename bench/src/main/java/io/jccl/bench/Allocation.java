@@ -22,7 +22,7 @@ public final class Allocation {
     boolean clean = true;
     try (Communicator comm = Communicator.connect()) {
       for (int count : new int[] {2, 1024, 65_536}) {
-        long bytes = bytesInAWarmLap(comm, calls(comm, count));
+        long bytes = bytesInAWarmRound(comm, calls(comm, count));
         if (comm.rank() == 0) {
           System.out.printf(Locale.ROOT, "%s, %d elements: %d bytes%n", args[0], count, bytes);
         }
@@ -52,8 +52,8 @@ public final class Allocation {
     };
   }
 
-  /** Returns the most on any rank. Early laps wait for the JIT; a real allocation is in all. */
-  private static long bytesInAWarmLap(Communicator comm, Runnable[] calls) {
+  /** Returns the most on any rank. Early rounds wait for the JIT; a real allocation is in all. */
+  private static long bytesInAWarmRound(Communicator comm, Runnable[] calls) {
     long start = System.nanoTime();
     long[] bytesAndNanos = new long[2];
     do {

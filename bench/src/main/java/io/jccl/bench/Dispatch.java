@@ -38,7 +38,7 @@ public final class Dispatch {
 
       List<String> names = List.of("copy", "route", "dispatch", "combine");
       double[] seconds =
-          Laps.medians(
+          Rounds.medians(
               comm,
               () -> rows.segment().copyFrom(source.segment()),
               () -> experts.route(chosen),

@@ -35,12 +35,12 @@ public final class Overlap {
   }
 
   private void measure(Communicator comm) {
-    double goal = Laps.medians(comm, this::communicate)[0];
+    double goal = Rounds.medians(comm, this::communicate)[0];
     // The copies take the same time whatever the repeats, so one correction is not enough.
     for (int trial = 0; trial < 2; trial++) {
-      repeats = Math.round(repeats * goal / Laps.medians(comm, this::compute)[0]);
+      repeats = Math.round(repeats * goal / Rounds.medians(comm, this::compute)[0]);
     }
-    double[] seconds = Laps.medians(comm, this::compute, this::communicate, this::both);
+    double[] seconds = Rounds.medians(comm, this::compute, this::communicate, this::both);
     if (comm.rank() == 0) {
       System.out.printf(
           Locale.ROOT,

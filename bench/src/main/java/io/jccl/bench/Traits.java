@@ -49,7 +49,7 @@ public final class Traits {
     call.run();
     double first = (System.nanoTime() - start) / 1e9;
     repeat(call, 4);
-    double steady = Laps.medians(comm, call)[0];
+    double steady = Rounds.medians(comm, call)[0];
     print(
         "the first 16 MiB, %s: %.0f ms, %.0f times the steady time",
         kind, 1e3 * first, first / steady);
@@ -58,7 +58,7 @@ public final class Traits {
   private void tail() {
     Runnable call = sumOf(Arena.global(), DataType.FLOAT32, 2);
     long[] nanos = new long[1_000_000];
-    for (int lap = 0; lap < 5; lap++) {
+    for (int round = 0; round < 5; round++) {
       for (int i = 0; i < nanos.length; i++) {
         long start = System.nanoTime();
         call.run();
@@ -78,7 +78,7 @@ public final class Traits {
               .map(type -> batchOf(sumOf(Arena.global(), type, count), 32 * MIB / count))
               .toList();
       calls.forEach(call -> repeat(call, 1.5));
-      double[] seconds = Laps.medians(comm, calls.toArray(Runnable[]::new));
+      double[] seconds = Rounds.medians(comm, calls.toArray(Runnable[]::new));
       print(
           "%d elements: bfloat16 takes %.2f and float16 %.2f times float32's time",
           count, seconds[1] / seconds[0], seconds[2] / seconds[0]);
@@ -93,7 +93,7 @@ public final class Traits {
         Buffer from = in.slice(0, count);
         Buffer to = out.slice(0, count);
         double[] seconds =
-            Laps.medians(
+            Rounds.medians(
                 comm,
                 () -> comm.allReduce(from, to, ReduceOp.SUM),
                 () -> to.segment().copyFrom(from.segment()));
@@ -110,7 +110,7 @@ public final class Traits {
     return () -> comm.allReduce(in, out, ReduceOp.SUM);
   }
 
-  /** Laps of one short call would all be over before the JIT has settled. */
+  /** Rounds of one short call would all be over before the JIT has settled. */
   private static Runnable batchOf(Runnable call, long calls) {
     return () -> {
       for (long i = 0; i < calls; i++) {

@@ -16,7 +16,7 @@ import java.util.Random;
  */
 public final class UnequalMap {
   private static final int ITEMS = 60;
-  private static final int LAPS = 3;
+  private static final int ROUNDS = 3;
 
   private UnequalMap() {}
 
@@ -25,7 +25,7 @@ public final class UnequalMap {
     try (Communicator comm = Communicator.connect();
         RemoteCalls calls = RemoteCalls.open(comm, List.of(burn))) {
       var random = new Random(1);
-      for (int lap = 0; comm.rank() == 0 && lap < LAPS; lap++) {
+      for (int round = 0; comm.rank() == 0 && round < ROUNDS; round++) {
         List<Double> costs = random.doubles(ITEMS, -3, 0).mapToObj(x -> Math.pow(10, x)).toList();
         long start = System.nanoTime();
         var spent = calls.map(burn, costs).stream().mapToDouble(x -> x).summaryStatistics();

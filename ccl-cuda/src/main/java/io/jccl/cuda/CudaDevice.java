@@ -28,7 +28,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** One communicator's hold on a GPU. */
+/** One communicator's use of a GPU. */
 final class CudaDevice implements Accelerator {
   private static final long LARGEST = 1L << 46;
 

@@ -7,7 +7,7 @@ import io.jccl.cuda.execute.CallerStream;
 import java.util.List;
 
 /**
- * A graph in a user's hands.
+ * The graph that a program holds.
  *
  * @param replayChecks those of the communicators whose calls it may hold
  */

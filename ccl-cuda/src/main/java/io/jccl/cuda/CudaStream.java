@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** A stream in a user's hands. */
+/** The {@link DeviceStream} that a program holds. */
 final class CudaStream implements CallerStream {
   /** The driver needs an address, which an array lacks, so that goes through a native piece. */
   private static final long BOUNCE_BYTES = 4 << 20;
@@ -30,7 +30,7 @@ final class CudaStream implements CallerStream {
 
   /** The collective calls on one stream, whose failures {@link #synchronize} reports. */
   static final class Calls {
-    /** Failures stick, so a communicator's last call answers for all before it. */
+    /** Failures are permanent, so a communicator's last call answers for all before it. */
     private final Map<Object, Request> last = new ConcurrentHashMap<>();
 
     private final Set<Runnable> replayChecks = ConcurrentHashMap.newKeySet();

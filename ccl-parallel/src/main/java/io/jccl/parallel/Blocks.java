@@ -3,7 +3,7 @@ package io.jccl.parallel;
 import io.jccl.Grid;
 
 /**
- * How an array is dealt to the ranks of a grid.
+ * How an array is distributed over the ranks of a grid.
  *
  * @param halo how far beyond its block each rank keeps copies
  */

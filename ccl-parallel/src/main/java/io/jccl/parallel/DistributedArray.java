@@ -242,7 +242,7 @@ public final class DistributedArray implements AutoCloseable {
         String.valueOf(buffer));
   }
 
-  /** Lends the block without its halo, to be read or changed. */
+  /** Passes the block without its halo to an action, which may read or change it. */
   private void withBlock(Consumer<Buffer> action) {
     if (stored.equals(block)) {
       action.accept(local());

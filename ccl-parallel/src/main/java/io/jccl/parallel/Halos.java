@@ -66,9 +66,9 @@ final class Halos {
       long reach = repeats ? Math.ceilDiv(blocks.halo(), extent) : 0;
       List<long[]> more = new ArrayList<>();
       for (long[] image : images) {
-        for (long lap = -reach; lap <= reach; lap++) {
+        for (long period = -reach; period <= reach; period++) {
           more.add(image.clone());
-          more.getLast()[axis] = lap * extent;
+          more.getLast()[axis] = period * extent;
         }
       }
       images = more;

@@ -22,9 +22,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One turn at libhdf5, 1.10 or later, which many builds allow only one thread to use. A function's
- * C types follow from its Java arguments: an Integer is an int, a Long is a 64-bit number or
- * handle, and a String or a segment is a pointer. Handles are closed at the end of the turn.
+ * One locked use of libhdf5, 1.10 or later, which many builds allow only one thread to use. A
+ * function's C types follow from its Java arguments: an Integer is an int, a Long is a 64-bit
+ * number or handle, and a String or a segment is a pointer. Handles are closed at its end.
  */
 @SuppressWarnings("restricted")
 final class Libhdf5 {

@@ -49,7 +49,7 @@ final class RpcDispatcher {
   private final AtomicLong calls = new AtomicLong();
   private final ExecutorService callees = newPool("jccl-remote-call");
 
-  /** Apart, so that an answer does not wait behind slow functions. */
+  /** A separate pool, so that an answer does not wait behind slow functions. */
   private final ExecutorService answers = newPool("jccl-remote-answer");
 
   private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
@@ -57,7 +57,7 @@ final class RpcDispatcher {
   /** Whether a call has told of the communicator's failure, so that closing need not. */
   private volatile boolean reported;
 
-  /** A call whose answer is to come. Its future is private, so that nobody can cancel the wait. */
+  /** A call whose answer is pending. Its future is private, so that nobody can cancel the wait. */
   private record Pending<R>(RemoteFunction<?, R> function, CompletableFuture<R> future) {}
 
   /** Unlike the default one, it keeps its creator's context class loader. */

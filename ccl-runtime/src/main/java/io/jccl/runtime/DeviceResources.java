@@ -22,7 +22,7 @@ final class DeviceResources implements DeviceCalls {
   private final Journal journal;
   private final Accelerator.Host host;
   private @Nullable Accelerator accelerator;
-  private volatile @Nullable Means means;
+  private volatile @Nullable Ready prepared;
   private boolean closed;
 
   DeviceResources(Context context, long id, Group group, Journal journal, Accelerator.Host host) {
@@ -45,8 +45,8 @@ final class DeviceResources implements DeviceCalls {
   }
 
   @Override
-  public Means ready(Supplier<Issuer> onHost) {
-    Means known = means;
+  public Ready ready(Supplier<Issuer> onHost) {
+    Ready known = prepared;
     if (known == null) {
       Settings settings = context.settings();
       CollectiveCheck check = onHost.get().check(CallKind.DEVICE_SETUP);
@@ -56,23 +56,23 @@ final class DeviceResources implements DeviceCalls {
           new CostModel(ready.topology(), settings.profile(), settings.bufferBytes(), ready.mode());
       journal.follow(ready.executor().launches());
       known =
-          new Means(
+          new Ready(
               accelerator().ordinal(),
               ready.executor(),
               new ScheduleCache(model, settings, group.ranks().rank()));
-      means = known;
+      prepared = known;
     }
     return known;
   }
 
   @Override
-  public Optional<Means> ifReady() {
-    return Optional.ofNullable(means);
+  public Optional<Ready> ifReady() {
+    return Optional.ofNullable(prepared);
   }
 
   /** Is called on every tick of the supervisor. */
   void supervise() {
-    Means ready = means;
+    Ready ready = prepared;
     if (ready != null) {
       ready.executor().supervise();
     }
@@ -80,7 +80,7 @@ final class DeviceResources implements DeviceCalls {
 
   /** Precedes the close, while the supervisor still watches. */
   void finish() {
-    Means ready = means;
+    Ready ready = prepared;
     if (ready != null) {
       ready.executor().finish();
     }
@@ -88,8 +88,8 @@ final class DeviceResources implements DeviceCalls {
 
   synchronized void close() {
     closed = true;
-    if (means != null) {
-      means.executor().close();
+    if (prepared != null) {
+      prepared.executor().close();
     }
     if (accelerator != null) {
       accelerator.close();

@@ -22,7 +22,9 @@ public record AlgorithmOverride(List<String> names, boolean whereItCan) {
     return !names.get(level).equals(Plan.AUTOMATIC);
   }
 
-  /** Returns the wish in the grammar of {@code JCCL_ALGO}, spelled the same for equal wishes. */
+  /**
+   * Returns the override in the grammar of {@code JCCL_ALGO}, spelled the same for equal overrides.
+   */
   @Override
   public String toString() {
     return whereItCan

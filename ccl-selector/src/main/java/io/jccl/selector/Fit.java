@@ -7,8 +7,8 @@ import java.util.List;
  * Finds the parameters with which a model best explains measured times.
  *
  * <p>Errors are logarithms of ratios, so all sizes count alike. What counts most is how the fastest
- * plans of one heat compare, since that decides the choice, and since a machine's speed may change
- * from one heat to the next.
+ * plans of one measurement compare, since that decides the choice, and since a machine's speed may
+ * change from one measurement to the next.
  */
 public final class Fit {
   private static final Widths FLOATS = Widths.uniform(Float.BYTES);
@@ -24,19 +24,19 @@ public final class Fit {
   private static final double CORRECTION_STIFFNESS = 1e-3;
 
   private final CostModel prior;
-  private final List<Heat> heats;
+  private final List<Measurement> measurements;
 
   /** The seconds that some plans took for one call on float32, measured together. */
-  public record Heat(long bytes, List<Plan> plans, List<Double> seconds) {}
+  public record Measurement(long bytes, List<Plan> plans, List<Double> seconds) {}
 
-  private Fit(CostModel prior, List<Heat> heats) {
+  private Fit(CostModel prior, List<Measurement> measurements) {
     this.prior = prior;
-    this.heats = heats;
+    this.measurements = measurements;
   }
 
   /** Returns the model that fits best, searching from the given one. */
-  public static CostModel of(CostModel prior, List<Heat> heats) {
-    var fit = new Fit(prior, heats);
+  public static CostModel of(CostModel prior, List<Measurement> measurements) {
+    var fit = new Fit(prior, measurements);
     // From the top, so that a slow network is put down to its shared NICs before anything else.
     List<ProfileKey> all = ProfileKey.of(prior).reversed();
     // The links come first, so that corrections get only what those cannot explain.
@@ -46,12 +46,12 @@ public final class Fit {
   }
 
   /** Returns the factor by which a model misses the times, as a geometric mean. */
-  public static double error(CostModel model, List<Heat> heats) {
+  public static double error(CostModel model, List<Measurement> measurements) {
     double sum = 0;
     int times = 0;
-    for (Heat heat : heats) {
-      for (int i = 0; i < heat.plans.size(); i++, times++) {
-        sum += Math.abs(Math.log(predict(model, heat, i) / heat.seconds.get(i)));
+    for (Measurement measurement : measurements) {
+      for (int i = 0; i < measurement.plans.size(); i++, times++) {
+        sum += Math.abs(Math.log(predict(model, measurement, i) / measurement.seconds.get(i)));
       }
     }
     return Math.exp(sum / times);
@@ -87,19 +87,20 @@ public final class Fit {
   }
 
   private double misfit(CostModel model) {
-    return heats.stream().mapToDouble(heat -> misfit(model, heat)).sum() / heats.size();
+    return measurements.stream().mapToDouble(measurement -> misfit(model, measurement)).sum()
+        / measurements.size();
   }
 
-  private static double misfit(CostModel model, Heat heat) {
-    double fastest = heat.seconds.stream().min(Double::compare).orElseThrow();
+  private static double misfit(CostModel model, Measurement measurement) {
+    double fastest = measurement.seconds.stream().min(Double::compare).orElseThrow();
     double weights = 0;
     double sum = 0;
     double squares = 0;
     double cheapest = Double.POSITIVE_INFINITY;
     double regret = 0;
-    for (int i = 0; i < heat.plans.size(); i++) {
-      double measured = heat.seconds.get(i);
-      double predicted = predict(model, heat, i);
+    for (int i = 0; i < measurement.plans.size(); i++) {
+      double measured = measurement.seconds.get(i);
+      double predicted = predict(model, measurement, i);
       double weight = square(fastest / measured);
       double error = Math.log(predicted / measured);
       weights += weight;
@@ -114,8 +115,8 @@ public final class Fit {
     return squares / weights - bias + ABSOLUTE_WEIGHT * bias + REGRET_WEIGHT * regret;
   }
 
-  private static double predict(CostModel model, Heat heat, int plan) {
-    return model.cost(heat.plans.get(plan), FLOATS, heat.bytes).total();
+  private static double predict(CostModel model, Measurement measurement, int plan) {
+    return model.cost(measurement.plans.get(plan), FLOATS, measurement.bytes).total();
   }
 
   private static double square(double x) {

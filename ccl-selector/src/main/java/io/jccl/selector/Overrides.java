@@ -33,7 +33,7 @@ public final class Overrides {
     return new OverrideParser(value, source).parse(List.of(Collective.values()));
   }
 
-  /** Returns the wish for a collective, if the value mentions it. */
+  /** Returns the override for a collective, if the value mentions it. */
   public Optional<AlgorithmOverride> overrideFor(Collective collective) {
     return Optional.ofNullable(byCollective.get(collective));
   }

@@ -29,7 +29,7 @@ public interface ProfileKey {
 
   CostModel set(CostModel model, double value);
 
-  /** Returns a profile with this knob's value in a model added. */
+  /** Returns a profile with this key's value in a model added. */
   Profile addTo(Profile profile, CostModel model);
 
   /** One parameter of one level. */

@@ -10,8 +10,8 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /**
- * Chooses among the plans for one demand: it rules out those that cannot serve it or were not asked
- * for, and then takes the cheapest for each size. Immutable.
+ * Chooses among the plans for one {@link SelectionKey}: it rules out those that cannot serve it or
+ * were not asked for, and then takes the cheapest for each size. Immutable.
  *
  * <p>Sizes fall into ranges, four to each doubling, and a range has one choice. A caller can so
  * keep choices in an array, and pays no look-up per call.
@@ -91,12 +91,12 @@ public final class Selector {
     return List.copyOf(candidates);
   }
 
-  /** Returns a sentence for each part of the wish that could not be granted. */
+  /** Returns a sentence for each part of the override that could not be applied. */
   public List<String> fallbacks() {
     return List.copyOf(fallbacks);
   }
 
-  /** Grants the wish from the top level down, since the slowest links matter most. */
+  /** Applies the override from the top level down, since the slowest links matter most. */
   private void applyOverride(AlgorithmOverride override) {
     List<String> refusals = new ArrayList<>();
     boolean granted = false;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 import io.jccl.Collective;
 import io.jccl.algorithms.plan.Plan;
 import io.jccl.algorithms.plan.Plans;
-import io.jccl.selector.Fit.Heat;
+import io.jccl.selector.Fit.Measurement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -19,20 +19,20 @@ class FitTest {
   private final CostModel defaults = Clusters.ETHERNET.model(6, 1);
 
   @Test
-  void findsTheLinksThoughTheMachineChangesSpeedBetweenHeats() {
+  void findsTheLinksThoughTheMachineChangesSpeedBetweenMeasurements() {
     CostModel truth = modelOf("level1.alpha_us = 140\nlevel1.shared_beta_ns_per_byte = 17");
-    List<Heat> heats = heats(truth, 0.3);
+    List<Measurement> measurements = measurements(truth, 0.3);
 
-    CostModel fitted = Fit.of(defaults, heats);
+    CostModel fitted = Fit.of(defaults, measurements);
 
-    assertThat(Fit.error(defaults, heats)).isGreaterThan(4);
-    assertThat(Fit.error(fitted, heats(truth, 0))).isLessThan(1.1);
+    assertThat(Fit.error(defaults, measurements)).isGreaterThan(4);
+    assertThat(Fit.error(fitted, measurements(truth, 0))).isLessThan(1.1);
     assertThat(fitted.level(1).get(Parameter.ALPHA)).isCloseTo(140e-6, withinPercentage(20));
   }
 
   @Test
   void anAlgorithmThatBeatsItsFormulaIsChosenUnderTheWrittenProfile() {
-    CostModel fitted = Fit.of(defaults, heats(modelOf("level1.nb.beta_factor = 0.5"), 0));
+    CostModel fitted = Fit.of(defaults, measurements(modelOf("level1.nb.beta_factor = 0.5"), 0));
     Profile profile = Profile.EMPTY;
     for (ProfileKey key : ProfileKey.of(fitted)) {
       profile = key.addTo(profile, fitted);
@@ -57,9 +57,9 @@ class FitTest {
     return new CostModel(Clusters.ETHERNET.topology(6, 1), profile, Clusters.SCRATCH_BYTES);
   }
 
-  private List<Heat> heats(CostModel truth, double drift) {
+  private List<Measurement> measurements(CostModel truth, double drift) {
     var random = new Random(1);
-    List<Heat> heats = new ArrayList<>();
+    List<Measurement> measurements = new ArrayList<>();
     for (Collective collective : List.of(Collective.ALL_REDUCE, Collective.ALL_GATHER)) {
       List<Plan> plans = Plans.candidates(collective, defaults.hierarchy());
       for (long bytes = 24; bytes < 1 << 26; bytes *= 4) {
@@ -67,9 +67,9 @@ class FitTest {
         double pace = Math.exp(drift * random.nextDouble(-1, 1));
         List<Double> seconds =
             plans.stream().map(plan -> pace * truth.cost(plan, FLOATS, size).total()).toList();
-        heats.add(new Heat(bytes, plans, seconds));
+        measurements.add(new Measurement(bytes, plans, seconds));
       }
     }
-    return heats;
+    return measurements;
   }
 }

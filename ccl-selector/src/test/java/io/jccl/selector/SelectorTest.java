@@ -95,7 +95,7 @@ class SelectorTest {
   }
 
   @Test
-  void eachLevelGetsItsOwnWishAndAnAbsentLevelIsIgnored() {
+  void eachLevelGetsItsOwnOverrideAndAnAbsentLevelIsIgnored() {
     Selector forced = selector(cluster, ALL_REDUCE, "level0:NB;level1:tree;level2:ring");
     assertThat(forced.choose(1 << 20).label()).isEqualTo("NB + tree");
     assertThat(forced.fallbacks()).isEmpty();
@@ -111,7 +111,7 @@ class SelectorTest {
           1 | pipeline        | pipeline works only between nodes
           4 | level0:pipeline | pipeline works only between nodes
           """)
-  void aWishThatCannotServeFallsBackWithOneReason(int nodes, String override, String reason) {
+  void anOverrideThatCannotServeFallsBackWithOneReason(int nodes, String override, String reason) {
     CostModel model = Clusters.ETHERNET.model(nodes, 4);
     Selector forced = selector(model, ALL_REDUCE, override);
     assertThat(forced.fallbacks()).singleElement().asString().contains(reason);
@@ -121,7 +121,7 @@ class SelectorTest {
   }
 
   @Test
-  void ofTwoWishesThatDoNotCombineTheUpperIsGranted() {
+  void ofTwoOverridesThatDoNotCombineTheUpperIsApplied() {
     Selector forced = selector(cluster, ALL_REDUCE, "level0:ring;level1:pipeline");
     assertThat(forced.choose(1 << 20).label()).isEqualTo("pipeline");
     assertThat(forced.fallbacks()).singleElement().asString().contains("level0", "not combine");
@@ -129,7 +129,7 @@ class SelectorTest {
 
   @ParameterizedTest
   @EnumSource
-  void strictLeavesOnlyTheFoldInRankOrder(Collective collective) {
+  void strictLeavesOnlyPlansThatReduceInRankOrder(Collective collective) {
     var strict =
         new Selector(
             cluster, new SelectionKey(collective, FLOATS, AlgorithmOverride.NONE, true, false));

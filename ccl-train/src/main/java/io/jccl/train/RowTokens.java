@@ -67,7 +67,7 @@ final class RowTokens {
     return set.stream().toArray();
   }
 
-  /** Returns the destinations whose manifests a source sends to a rank. */
+  /** Returns the destinations whose token lists a source sends to a rank. */
   private static int[] toldOf(Placement placement, int source, int rank) {
     if (source == rank) {
       return new int[0];

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Over TCP, UCX reports a small message as sent once it has copied it, and keeps what a full
  * socket refuses until it is next polled. It takes no message before the last has left, so when the
- * socket may be full we follow a small frame with a <i>chaser</i>: a credit, which can wait.
+ * socket may be full we follow a small frame with a <i>trailing credit</i>, which can wait.
  */
 final class UcxLink implements Link {
   /** A backlog that fits any socket's buffer. */
@@ -118,7 +118,7 @@ final class UcxLink implements Link {
     sent.credit(inbox().get(JAVA_INT, peeked(Frame.CREDIT)));
     peekedSlot = NOT_READY;
     receiveSlots().release();
-    // Chasers would pile up at a rank that only receives.
+    // Trailing credits would pile up at a rank that only receives.
     credits().collect(sent);
     if (released.isHalfFull()) {
       sendCredit();

@@ -87,7 +87,7 @@ class ArchitectureTest {
         .check(PRODUCT);
   }
 
-  /** The arrows of docs/architecture.svg. */
+  /** The arrows of docs/packages.svg. */
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

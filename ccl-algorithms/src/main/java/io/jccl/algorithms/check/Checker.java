@@ -31,7 +31,7 @@ public final class Checker {
   /**
    * Checks the schedules of all ranks, in rank order.
    *
-   * @param strict whether reductions must be the fold in rank order
+   * @param strict whether reductions must combine in rank order
    * @throws InvalidScheduleException if they may race or deadlock, if a result lacks a contribution
    *     or has one twice, or if ranks that should agree reduce in different ways
    */

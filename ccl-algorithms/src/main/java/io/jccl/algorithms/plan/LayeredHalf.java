@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
 
 /**
  * One half of an allreduce. Reduce-scatter sorts the blocks by their owners' digits, lowest level
- * first; all-gather is its mirror. A rank outside the lanes deals with its deputy for its own part.
+ * first; all-gather is its mirror. A rank outside the lanes deals with its leader for its own part.
  */
 final class LayeredHalf extends Layered {
   LayeredHalf(Collective collective, Hierarchy hierarchy, List<Algorithm> algorithms) {

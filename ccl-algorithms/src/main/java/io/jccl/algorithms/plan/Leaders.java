@@ -7,14 +7,14 @@ import java.util.function.IntUnaryOperator;
 final class Leaders {
   private Leaders() {}
 
-  /** Has the owners give their parts to their deputies. */
+  /** Has the owners give their parts to their leaders. */
   static void entrustParts(ScheduleBuilder schedule, int[] owners, IntUnaryOperator leaderOf) {
     for (int owner : owners) {
       move(schedule, owner, owner, leaderOf.applyAsInt(owner));
     }
   }
 
-  /** Has the deputies give the owners their parts. */
+  /** Has the leaders give the owners their parts. */
   static void returnParts(ScheduleBuilder schedule, int[] owners, IntUnaryOperator leaderOf) {
     for (int owner : owners) {
       move(schedule, owner, leaderOf.applyAsInt(owner), owner);

@@ -56,7 +56,7 @@ final class Pipeline extends Plan {
         schedule.contribute(neighbour(rank, 1), mesh.shareAt(0));
       }
     }
-    // Ranks outside the lanes get their own part from their deputy; an allreduce brings it anyway.
+    // Ranks outside the lanes get their own part from their leader; an allreduce brings it anyway.
     if (base == Collective.REDUCE_SCATTER) {
       Leaders.returnParts(schedule, hierarchy.counterparts(0, rank), this::leaderOf);
     }

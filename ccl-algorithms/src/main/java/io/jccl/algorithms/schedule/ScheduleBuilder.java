@@ -8,8 +8,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The verbs in which algorithms are written. They say only which blocks go to whom. The builder
- * infers what must wait for what, and {@link Lowering} decides where each block is kept.
+ * The primitives in which algorithms are written. They say only which blocks go to whom. The
+ * builder infers what must wait for what, and {@link Lowering} decides where each block is kept.
  *
  * <p>Messages between two ranks match in the order written. A message of no blocks is left out.
  */

@@ -43,12 +43,12 @@ class StatedCostsTest {
 
   @Test
   void ringsTakeAStepForEachOtherRank() {
-    assertCost(ALL_REDUCE, "ring", ONE_PORT, new Tally(2 * (p - 1), 2 * f, f));
+    assertCost(ALL_REDUCE, "ring", ONE_PORT, new StepTotals(2 * (p - 1), 2 * f, f));
     assertCost(
         ALL_REDUCE,
         "double-ring",
         LINK_PER_PAIR,
-        p == 2 ? new Tally(4, 2 * f, f) : new Tally(2 * (p - 1), f, f));
+        p == 2 ? new StepTotals(4, 2 * f, f) : new StepTotals(2 * (p - 1), f, f));
   }
 
   @Test
@@ -59,37 +59,39 @@ class StatedCostsTest {
         ALL_REDUCE,
         "RHD",
         ONE_PORT,
-        isPowerOfTwo() ? new Tally(2 * log, 2 * f, f) : new Tally(2 * k + 2, 2 * h + 2, h + 1));
+        isPowerOfTwo()
+            ? new StepTotals(2 * log, 2 * f, f)
+            : new StepTotals(2 * k + 2, 2 * h + 2, h + 1));
     int steps = isPowerOfTwo() ? log : log + 1;
-    assertCost(ALL_REDUCE, "recursive-doubling", ONE_PORT, new Tally(steps, steps, log));
+    assertCost(ALL_REDUCE, "recursive-doubling", ONE_PORT, new StepTotals(steps, steps, log));
   }
 
   @Test
   void nhrAndNbTakeTheFewestStepsAndBytesForAnySize() {
-    assertCost(ALL_REDUCE, "NHR", ONE_PORT, new Tally(2 * log, 2 * f, f));
-    assertCost(ALL_REDUCE, "NB", ONE_PORT, new Tally(2 * log, 2 * f, f));
+    assertCost(ALL_REDUCE, "NHR", ONE_PORT, new StepTotals(2 * log, 2 * f, f));
+    assertCost(ALL_REDUCE, "NB", ONE_PORT, new StepTotals(2 * log, 2 * f, f));
   }
 
   @Test
   void meshAndStarAreQuickOnlyWithALinkPerPair() {
-    assertCost(ALL_REDUCE, "mesh", LINK_PER_PAIR, new Tally(2, 2.0 / p, f));
-    assertCost(ALL_REDUCE, "mesh (one shot)", LINK_PER_PAIR, new Tally(1, 1, p - 1));
-    assertCost(BROADCAST, "star", LINK_PER_PAIR, new Tally(1, 1, 0));
-    assertCost(BROADCAST, "star", ONE_PORT, new Tally(p - 1, p - 1, 0));
+    assertCost(ALL_REDUCE, "mesh", LINK_PER_PAIR, new StepTotals(2, 2.0 / p, f));
+    assertCost(ALL_REDUCE, "mesh (one shot)", LINK_PER_PAIR, new StepTotals(1, 1, p - 1));
+    assertCost(BROADCAST, "star", LINK_PER_PAIR, new StepTotals(1, 1, 0));
+    assertCost(BROADCAST, "star", ONE_PORT, new StepTotals(p - 1, p - 1, 0));
   }
 
   @Test
   void theTreeIsLogarithmicAndTheChainLinear() {
-    assertCost(BROADCAST, "tree", ONE_PORT, new Tally(log, log, 0));
-    assertCost(SCATTER, "tree", ONE_PORT, new Tally(log, f, 0));
-    assertCost(REDUCE, "ring (chain)", ONE_PORT, new Tally(p - 1, p - 1, p - 1));
+    assertCost(BROADCAST, "tree", ONE_PORT, new StepTotals(log, log, 0));
+    assertCost(SCATTER, "tree", ONE_PORT, new StepTotals(log, f, 0));
+    assertCost(REDUCE, "ring (chain)", ONE_PORT, new StepTotals(p - 1, p - 1, p - 1));
   }
 
   @Test
   void bruckTradesBytesForSteps() {
-    assertCost(ALL_TO_ALL, "pairwise", ONE_PORT, new Tally(p - 1, f, 0));
+    assertCost(ALL_TO_ALL, "pairwise", ONE_PORT, new StepTotals(p - 1, f, 0));
     double hops = IntStream.range(0, p).map(Integer::bitCount).sum();
-    assertCost(ALL_TO_ALL, "bruck", ONE_PORT, new Tally(log, hops / p, 0));
+    assertCost(ALL_TO_ALL, "bruck", ONE_PORT, new StepTotals(log, hops / p, 0));
   }
 
   @Test
@@ -100,7 +102,7 @@ class StatedCostsTest {
           List<Step> steps = algorithm.steps(collective, p);
           boolean onePort = steps.stream().allMatch(step -> step.peers() == 1);
           Plan plan = plan(collective, algorithm.label());
-          assertClose(plan, onePort, Tally.stated(steps), slack(algorithm, collective));
+          assertClose(plan, onePort, StepTotals.stated(steps), slack(algorithm, collective));
         }
       }
     }
@@ -112,16 +114,17 @@ class StatedCostsTest {
     if (algorithm instanceof Rhd && collective != ALL_REDUCE && !isPowerOfTwo()) {
       return 21;
     }
-    // Its tree is stated for one port and its rings for two, and a tally knows one kind at a time.
+    // Its tree is stated for one port and its rings for two, and a count knows one kind at a time.
     return algorithm instanceof DoubleRing && Blocks.isRooted(collective) ? 34 : EXACT;
   }
 
-  private void assertCost(Collective collective, String label, boolean onePort, Tally formula) {
+  private void assertCost(
+      Collective collective, String label, boolean onePort, StepTotals formula) {
     assertClose(plan(collective, label), onePort, formula, EXACT);
   }
 
-  private static void assertClose(Plan plan, boolean onePort, Tally expected, double percent) {
-    Tally counted = Tally.counted(plan, onePort);
+  private static void assertClose(Plan plan, boolean onePort, StepTotals expected, double percent) {
+    StepTotals counted = StepTotals.counted(plan, onePort);
     var slack = withinPercentage(percent);
     assertThat(counted.steps()).as("steps of %s", plan).isCloseTo(expected.steps(), slack);
     assertThat(counted.sent()).as("sent by %s", plan).isCloseTo(expected.sent(), slack);

@@ -13,7 +13,7 @@ public enum Binding {
   CORE,
   NONE;
 
-  /** Returns the cores to deal ranks over, or null to leave them to the kernel. */
+  /** Returns the cores to assign ranks to, or null to leave them to the kernel. */
   @Nullable Cores cores() throws IOException {
     if (this == NONE) {
       return null;

@@ -50,7 +50,7 @@ public final class Job {
     return new Job(1, false);
   }
 
-  /** Deals the ranks into nodes that share no memory. */
+  /** Divides the ranks into nodes that share no memory. */
   public Job nodes(Nodes nodes) {
     this.nodes = nodes;
     return this;

@@ -17,7 +17,7 @@ final class Relay {
   private static final String NOTICE = "WARNING: Using incubator modules: jdk.incubator.vector\n";
 
   private static final int LONGEST_LINE = 1 << 16;
-  private static final Duration PATIENCE = Duration.ofSeconds(2);
+  private static final Duration LAST_OUTPUT_WAIT = Duration.ofSeconds(2);
 
   private final InputStream from;
   private final PrintStream to;
@@ -48,7 +48,7 @@ final class Relay {
     long before;
     do {
       before = phase.get();
-    } while (!thread.join(PATIENCE) && (before % 2 == 0 || phase.get() != before));
+    } while (!thread.join(LAST_OUTPUT_WAIT) && (before % 2 == 0 || phase.get() != before));
   }
 
   private int read(byte[] bytes) throws IOException {

@@ -20,11 +20,11 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /**
- * Where ways of making one call race. They take turns, lap after lap, so that a change in the
+ * Compares ways of making one call. They alternate, round after round, so that a change in the
  * machine's speed hits them alike. All ranks make the same calls, and get the same times.
  */
 public final class Comparison implements AutoCloseable {
-  /** The collectives that can race: those after which no rank is far ahead of the others. */
+  /** The collectives that can be compared: those after which no rank is far ahead of the others. */
   public static final List<Collective> COLLECTIVES =
       List.of(
           Collective.ALL_REDUCE,
@@ -35,10 +35,13 @@ public final class Comparison implements AutoCloseable {
   private static final int PAGE = 4096;
   private static final int WANTED_LAPS = 12;
 
-  /** In seconds. A long turn outlasts a link's bursts, and a short one the machine's moods. */
+  /**
+   * In seconds. A long turn averages out a link's bursts, and a short one a machine's changes of
+   * speed.
+   */
   private static final double SHORTEST_TURN = 1e-3;
 
-  private static final int MOST_LAPS = 301;
+  private static final int MOST_ROUNDS = 301;
   private static final List<Long> WARM_UP_SIZES = List.of(8L, 512L, 32L << 10, 2L << 20);
   private static final double WARM_UP_SWEEP_SECONDS = 2;
   private static final double QUIET_JIT_SHARE = 0.02;
@@ -47,18 +50,18 @@ public final class Comparison implements AutoCloseable {
   private final long largest;
   private final Arena arena = Arena.ofConfined();
 
-  /** Orders each lap, alike on all ranks, since a turn may gain from the one before it. */
+  /** Orders each round, alike on all ranks, since a turn may gain from the one before it. */
   private final Random commonChance = new Random(0);
 
   private final Buffer inputs;
   private final Buffer outputs;
 
-  /** Names the views that race in one call. */
+  /** Names the views that are compared on one call. */
   interface Runners {
     List<Collectives> of(Collective collective, long bytes);
   }
 
-  /** Makes a track for calls whose largest buffer has up to so many bytes. */
+  /** Prepares for calls whose largest buffer has up to so many bytes. */
   public Comparison(Communicator comm, long largest) {
     this.comm = comm;
     this.largest = largest;
@@ -80,7 +83,7 @@ public final class Comparison implements AutoCloseable {
   }
 
   /**
-   * Races until the JIT has all but stopped on every rank, since it takes their cores while it
+   * Runs them until the JIT has all but stopped on every rank, since it takes their cores while it
    * works; but for no more than about so many seconds.
    */
   void warmUp(List<Collective> collectives, Runners runners, double seconds) {
@@ -94,7 +97,7 @@ public final class Comparison implements AutoCloseable {
         for (long size : WARM_UP_SIZES) {
           long bytes = fitted(collective, Math.min(size, largest));
           double share = WARM_UP_SWEEP_SECONDS / collectives.size() / WARM_UP_SIZES.size();
-          var _ = race(collective, bytes, runners.of(collective, bytes), share, 1);
+          var _ = compare(collective, bytes, runners.of(collective, bytes), share, 1);
         }
       }
       worst[0] =
@@ -104,25 +107,25 @@ public final class Comparison implements AutoCloseable {
     }
   }
 
-  /** Returns each view's median seconds a call, having raced for about so long. */
-  List<Double> race(
-      Collective collective, long bytes, List<Collectives> views, double seconds, int leastLaps) {
+  /** Returns each view's median seconds a call, having measured for about so long. */
+  List<Double> compare(
+      Collective collective, long bytes, List<Collectives> views, double seconds, int leastRounds) {
     List<Runnable> calls = views.stream().map(view -> call(view, collective, bytes)).toList();
     int[] repeats = new int[calls.size()];
     Arrays.fill(repeats, 1);
-    List<double[]> laps = new ArrayList<>();
+    List<double[]> rounds = new ArrayList<>();
     double turn = Math.max(SHORTEST_TURN, seconds / views.size() / WANTED_LAPS);
     double spent = 0;
-    while (laps.size() < leastLaps || (spent < seconds && laps.size() < MOST_LAPS)) {
-      double[] lap = lap(calls, repeats);
-      laps.add(lap);
-      for (int i = 0; i < lap.length; i++) {
-        spent += lap[i] * repeats[i];
-        repeats[i] = (int) Math.clamp(turn / lap[i], 1, 1e5);
+    while (rounds.size() < leastRounds || (spent < seconds && rounds.size() < MOST_ROUNDS)) {
+      double[] round = round(calls, repeats);
+      rounds.add(round);
+      for (int i = 0; i < round.length; i++) {
+        spent += round[i] * repeats[i];
+        repeats[i] = (int) Math.clamp(turn / round[i], 1, 1e5);
       }
     }
-    // The first lap builds schedules and opens links.
-    List<double[]> kept = laps.subList(Math.min(1, laps.size() - 1), laps.size());
+    // The first round builds schedules and opens links.
+    List<double[]> kept = rounds.subList(Math.min(1, rounds.size() - 1), rounds.size());
     return medians(kept);
   }
 
@@ -131,16 +134,18 @@ public final class Comparison implements AutoCloseable {
     arena.close();
   }
 
-  /** Compares within each lap first, so that a slow lap does not decide who has the median. */
-  private static List<Double> medians(List<double[]> laps) {
+  /** Compares within each round first, so that a slow round does not decide who has the median. */
+  private static List<Double> medians(List<double[]> rounds) {
     double[] paces =
-        laps.stream()
-            .mapToDouble(lap -> Math.exp(Arrays.stream(lap).map(Math::log).sum() / lap.length))
+        rounds.stream()
+            .mapToDouble(
+                round -> Math.exp(Arrays.stream(round).map(Math::log).sum() / round.length))
             .toArray();
     double pace = median(paces);
-    return IntStream.range(0, laps.getFirst().length)
+    return IntStream.range(0, rounds.getFirst().length)
         .mapToObj(
-            view -> IntStream.range(0, paces.length).mapToDouble(i -> laps.get(i)[view] / paces[i]))
+            view ->
+                IntStream.range(0, paces.length).mapToDouble(i -> rounds.get(i)[view] / paces[i]))
         .map(shares -> pace * median(shares.toArray()))
         .toList();
   }
@@ -149,7 +154,7 @@ public final class Comparison implements AutoCloseable {
     return Arrays.stream(values).sorted().toArray()[(values.length - 1) / 2];
   }
 
-  private double[] lap(List<Runnable> calls, int[] repeats) {
+  private double[] round(List<Runnable> calls, int[] repeats) {
     double[] seconds = new double[calls.size()];
     List<Integer> order =
         IntStream.range(0, seconds.length).boxed().collect(toCollection(ArrayList::new));

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** Races the automatic choice against every algorithm that can be forced, size by size. */
+/** Compares the automatic choice with every algorithm that can be forced, size by size. */
 public final class Regret {
   private static final int SIZE_FACTOR = 4;
   private static final int LEAST_LAPS = 4;
@@ -26,7 +26,7 @@ public final class Regret {
   private final PrintWriter out;
   private final Map<String, Collectives> forced = new LinkedHashMap<>();
 
-  /** Prepares to race one of {@link Comparison#COLLECTIVES}. */
+  /** Prepares to compare one of {@link Comparison#COLLECTIVES}. */
   public Regret(Communicator comm, Comparison track, Collective collective, PrintWriter out) {
     this.comm = comm;
     this.track = track;
@@ -40,7 +40,7 @@ public final class Regret {
     }
   }
 
-  /** Prints a row for each size and a summary, having raced for about so many seconds. */
+  /** Prints a row for each size and a summary, having measured for about so many seconds. */
   public void run(double seconds) {
     List<Collectives> views = new ArrayList<>(forced.values());
     views.add(comm);
@@ -54,7 +54,7 @@ public final class Regret {
     for (long bytes : sizes) {
       double duration = seconds / sizes.size();
       logarithms.accept(
-          Math.log(row(bytes, track.race(collective, bytes, views, duration, LEAST_LAPS))));
+          Math.log(row(bytes, track.compare(collective, bytes, views, duration, LEAST_LAPS))));
     }
     print(
         "regret of %s: %.3f as a geometric mean, %.3f at worst",

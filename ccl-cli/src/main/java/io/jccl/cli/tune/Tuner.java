@@ -11,7 +11,7 @@ import io.jccl.algorithms.plan.Plans;
 import io.jccl.runtime.info.Tunable;
 import io.jccl.selector.CostModel;
 import io.jccl.selector.Fit;
-import io.jccl.selector.Fit.Heat;
+import io.jccl.selector.Fit.Measurement;
 import io.jccl.selector.Parameter;
 import io.jccl.selector.Profile;
 import io.jccl.selector.ProfileKey;
@@ -24,7 +24,7 @@ import java.util.Locale;
 import java.util.Set;
 
 /**
- * One rank's part in tuning. Each pass races the plans that the model so far finds cheapest, and
+ * One rank's part in tuning. Each pass times the plans that the model so far finds cheapest, and
  * fits the model anew to all times.
  */
 public final class Tuner {
@@ -32,7 +32,7 @@ public final class Tuner {
   private static final int SIZE_FACTOR = 8;
   private static final int RUNNERS = 8;
 
-  /** A larger size is left out once a heat takes this many times its share. */
+  /** A larger size is left out once a comparison takes this many times its share. */
   private static final double OVERRUN = 2;
 
   private final Communicator comm;
@@ -40,7 +40,7 @@ public final class Tuner {
   private final Comparison track;
   private final double seconds;
   private final PrintWriter progress;
-  private final List<Heat> heats = new ArrayList<>();
+  private final List<Measurement> measurements = new ArrayList<>();
   private CostModel model;
 
   /** Prepares to measure for about so many seconds. */
@@ -68,8 +68,8 @@ public final class Tuner {
         String.format(
             Locale.ROOT,
             "the model misses the measured times by %.2fx on average; it was %.2fx",
-            Fit.error(model, heats),
-            Fit.error(tunable.model(), heats)));
+            Fit.error(model, measurements),
+            Fit.error(tunable.model(), measurements)));
     Profile profile = Profile.EMPTY;
     for (ProfileKey key : ProfileKey.of(model)) {
       profile = key.addTo(profile, model);
@@ -83,17 +83,18 @@ public final class Tuner {
     List<Long> sizes = track.sizes(SIZE_FACTOR);
     double each = seconds / PASSES / Comparison.COLLECTIVES.size() / sizes.size();
     for (long size : sizes) {
-      heats.add(race(collective, size, each));
-      if (heats.getLast().seconds().stream().mapToDouble(s -> s).sum() > OVERRUN * each) {
+      measurements.add(compare(collective, size, each));
+      if (measurements.getLast().seconds().stream().mapToDouble(s -> s).sum() > OVERRUN * each) {
         break;
       }
     }
   }
 
-  private Heat race(Collective collective, long size, double duration) {
+  private Measurement compare(Collective collective, long size, double duration) {
     long bytes = track.fitted(collective, size);
     List<Plan> plans = runners(collective, bytes);
-    return new Heat(bytes, plans, track.race(collective, bytes, views(plans), duration, 1));
+    return new Measurement(
+        bytes, plans, track.compare(collective, bytes, views(plans), duration, 1));
   }
 
   private List<Collectives> views(List<Plan> plans) {
@@ -119,7 +120,7 @@ public final class Tuner {
   /** One rank fits for all, which so agree to the bit and need not share cores for it. */
   private void fit() {
     List<ProfileKey> keys = ProfileKey.of(model);
-    CostModel fitted = comm.rank() == 0 ? Fit.of(tunable.model(), heats) : model;
+    CostModel fitted = comm.rank() == 0 ? Fit.of(tunable.model(), measurements) : model;
     double[] values = keys.stream().mapToDouble(key -> key.in(fitted)).toArray();
     comm.broadcast(Buffer.of(values), 0);
     for (int i = 0; i < values.length; i++) {

@@ -71,7 +71,7 @@ public final class Graph implements AutoCloseable {
     }
   }
 
-  /** Apart, so that only a capture links it. */
+  /** A separate class, so that only a capture links it. */
   private static final class CaptureInfo {
     static final NativeFunction FUNCTION =
         new NativeFunction(

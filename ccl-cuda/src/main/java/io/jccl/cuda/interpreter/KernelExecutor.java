@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Runs each of a communicator's device calls as one kernel, on the caller's stream. The issuer
  * launches it and never waits for a peer. The driver only watches the status page, so that the call
- * keeps its turn and its deadline.
+ * keeps its place in the order and its deadline.
  */
 public final class KernelExecutor implements DeviceExecutor {
   /** Only the driver can tell a GPU that has faulted from one that has not reached a kernel yet. */
@@ -309,7 +309,7 @@ public final class KernelExecutor implements DeviceExecutor {
     }
   }
 
-  /** A call that goes into a graph. Its turn passes at once. */
+  /** A call that goes into a graph. It ends at once on the host. */
   private final class Captured implements DeviceOperation {
     private final Launch launch;
     private final CallerStream caller;

@@ -51,7 +51,7 @@ final class KernelMonitor implements LaunchLog {
     return !captured.isEmpty();
   }
 
-  /** Waits until so many channels have done an eager call, or the waiter throws. */
+  /** Waits until so many channels have done an eager call, or the idle strategy throws. */
   void await(long call, int usedChannels, IdleStrategy idleStrategy) {
     for (int channel = 0; channel < usedChannels; channel++) {
       while (!page.hasSucceeded(channel, call)) {

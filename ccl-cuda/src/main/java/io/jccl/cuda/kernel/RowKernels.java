@@ -66,9 +66,7 @@ public final class RowKernels implements AutoCloseable {
     }
   }
 
-  /**
-   * Lends the workspace, by its address, to what is enqueued meanwhile. Streams take turns at it.
-   */
+  /** Gives the workspace's address to what is enqueued meanwhile. One stream uses it at a time. */
   synchronized void withWorkspace(Stream stream, LongConsumer work) {
     requireNoCapture(stream);
     stream.waitFor(workspaceFree);

@@ -58,7 +58,7 @@ class DriverTest extends GpuTest {
   }
 
   @Test
-  void runningOutOfMemoryIsNamedAndDoesNotStick() {
+  void runningOutOfMemoryIsNamedAndIsNotPermanent() {
     assertThatThrownBy(() -> device(1L << 42))
         .isInstanceOfSatisfying(
             DriverException.class, e -> assertThat(e.error()).isEqualTo("CUDA_ERROR_OUT_OF_MEMORY"))

@@ -45,7 +45,7 @@ class FaultTest extends GpuTest {
   }
 
   @Test
-  void aRefusedLaunchIsNamedAndDoesNotStick() {
+  void aRefusedLaunchIsNamedAndIsNotPermanent() {
     Emulator.inject("cuLaunchKernel:CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:2");
     reducer.enqueue(secondStream, doubling(data, 100));
     assertThatThrownBy(() -> reducer.enqueue(secondStream, doubling(data, 100)))
@@ -57,7 +57,7 @@ class FaultTest extends GpuTest {
   }
 
   @Test
-  void aKernelsFaultIsReportedLaterAndSticks() {
+  void aKernelsFaultIsReportedLaterAndForGood() {
     Emulator.inject("kernel:CUDA_ERROR_LAUNCH_FAILED:1");
     assertFaults(doubling(data, 100), "CUDA_ERROR_LAUNCH_FAILED");
     assertThatThrownBy(second::freeBytes).hasMessageContaining("CUDA_ERROR_LAUNCH_FAILED");

@@ -157,7 +157,7 @@ class ReduceLauncherTest extends ReductionTrials {
   }
 
   @Test
-  void aFirstFoldNeverWaitsForTheDevice() {
+  void aFirstReductionNeverWaitsForTheDevice() {
     for (BuiltInType type : List.of(FLOAT32, BFLOAT16, UINT8)) {
       for (int sourceCount : new int[] {2, 40}) {
         try (ReduceLauncher fresh = ReduceLauncher.open(context)) {

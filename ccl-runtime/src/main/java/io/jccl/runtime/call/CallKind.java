@@ -3,7 +3,7 @@ package io.jccl.runtime.call;
 import io.jccl.Collective;
 import io.jccl.algorithms.schedule.Blocks;
 
-/** What can take a turn on a communicator, with the shape of its buffers. */
+/** What has a place in a communicator's call order, with the shape of its buffers. */
 public enum CallKind {
   BARRIER(Collective.BARRIER),
   ALL_REDUCE(Collective.ALL_REDUCE),

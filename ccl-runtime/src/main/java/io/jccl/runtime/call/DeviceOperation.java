@@ -12,7 +12,9 @@ public interface DeviceOperation {
     return false;
   }
 
-  /** Does the issuer's part, once the call has joined the backlog. It may wait for the GPU. */
+  /**
+   * Does the issuer's part, once the call has joined the request queue. It may wait for the GPU.
+   */
   void launch(Request request, long sequence, long fingerprint);
 
   /** Does the driver's part, to the end of the call. */

@@ -11,7 +11,7 @@ import java.util.List;
 /**
  * What all ranks must agree on in one call, in three words.
  *
- * @param shape the verb, type, operator, root, and a hash of the options
+ * @param shape the kind, type, operator, root, and a hash of the options
  * @param count the elements of a block, or of all blocks if they differ; 0 if they are private
  * @param countsHash a hash of a V form's common counts
  */
@@ -23,7 +23,7 @@ public record Signature(long shape, long count, long countsHash) {
   /** The bit of a shape that marks a device call. It lies just above the root. */
   public static final int ON_DEVICE = Blocks.MAX_RANKS;
 
-  /** The bit that marks a call which goes into a graph. It lies just above the verb. */
+  /** The bit that marks a call which goes into a graph. It lies just above the kind. */
   public static final long CAPTURED = 1L << 31;
 
   /** In place of a built-in type or operator. The hash tells which it is. */

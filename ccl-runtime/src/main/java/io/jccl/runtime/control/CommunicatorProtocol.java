@@ -176,7 +176,7 @@ final class CommunicatorProtocol implements Clocks.Alarms, Survey.Subject, Contr
       }
     }
     advance();
-    // News of closes comes in crowds, and waits for a tick so that it travels together.
+    // Many ranks close at once, so the news is batched until the next tick.
     if (state.closing() != null) {
       control.hurry(ControlPlane.CLOSING_TICK_MILLIS);
     }

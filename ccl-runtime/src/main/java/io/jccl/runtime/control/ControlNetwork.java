@@ -38,7 +38,7 @@ final class ControlNetwork {
   private final ControlPlane.Terms terms;
   private final Events events;
   private final Selector selector;
-  private final long patienceNanos;
+  private final long longestShortageNanos;
   private final Map<Integer, Peer> peers = new HashMap<>();
   private final Set<Peer> unflushed = new LinkedHashSet<>();
   private final Set<Peer> undialled = new LinkedHashSet<>();
@@ -76,7 +76,7 @@ final class ControlNetwork {
     this.terms = terms;
     this.events = events;
     this.addresses = terms.firstAddresses()::get;
-    this.patienceNanos = Math.min(terms.liveness().toNanos() / 2, 2_000_000_000);
+    this.longestShortageNanos = Math.min(terms.liveness().toNanos() / 2, 2_000_000_000);
     this.selector = Selector.open();
     if (terms.listener() != null) {
       terms.listener().register(selector);
@@ -286,7 +286,7 @@ final class ControlNetwork {
     } catch (IOException e) {
       connection.close();
       peer.connections.remove(connection);
-      // Last words may lie on the other connection. A peer that never spoke gave up its dial.
+      // Its last messages may be on the other connection. A peer that never spoke gave up its dial.
       if (peer.connections.isEmpty() && peer.dial == null && peer.hasSpoken) {
         lose(peer, e);
       }
@@ -315,7 +315,7 @@ final class ControlNetwork {
       shortageStart = System.nanoTime();
     }
     shortage = trouble;
-    if (trouble != null && System.nanoTime() - shortageStart > patienceNanos) {
+    if (trouble != null && System.nanoTime() - shortageStart > longestShortageNanos) {
       events.starved(trouble);
     }
   }

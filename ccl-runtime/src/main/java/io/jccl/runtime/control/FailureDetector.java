@@ -172,7 +172,7 @@ final class FailureDetector {
         watch(peer);
       }
     }
-    // Orderly ends come in crowds, and wait for a tick so that they travel together.
+    // Many ranks leave at once, so that news is batched until a tick.
     isUrgent |= !news.isEmpty();
     flush();
   }

@@ -15,8 +15,8 @@ public final class Overlay {
   private Overlay() {}
 
   /**
-   * Returns the nearest ranks at or beyond each power of two, both ways round. The nearest of all
-   * make a ring, so the graph holds together whoever is gone.
+   * Returns the nearest ranks at or beyond each power of two, in both directions. The nearest of
+   * all make a ring, so the graph holds together whoever is gone.
    */
   public static BitSet neighbours(int rank, int size, BitSet gone) {
     var neighbours = new BitSet();

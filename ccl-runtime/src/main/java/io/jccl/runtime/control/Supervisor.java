@@ -10,8 +10,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A communicator's way to its {@link ControlPlane}, which sees to it that no call waits for ever. A
- * call pays for this with one read, of {@link #allows}. Safe for many threads.
+ * A communicator's interface to its {@link ControlPlane}, which sees to it that no call waits for
+ * ever. A call pays for this with one read, of {@link #allows}. Safe for many threads.
  */
 public final class Supervisor {
   /** Fingerprints nearer than this differ by a count; any others differ by chance, and widely. */

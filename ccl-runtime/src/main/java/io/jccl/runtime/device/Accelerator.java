@@ -67,7 +67,10 @@ public interface Accelerator extends Device {
       boolean hasMps,
       List<String> nvLinks) {}
 
-  /** What an executor gets from its communicator. Only the driver uses the links and the waiter. */
+  /**
+   * What an executor gets from its communicator. Only the driver uses the links and the idle
+   * strategy.
+   */
   record Host(Links links, IdleStrategy idleStrategy, long bufferBytes, Supervisor supervisor) {
     /** Fails the communicator. Any thread may call it. */
     public void onFault(Throwable fault) {

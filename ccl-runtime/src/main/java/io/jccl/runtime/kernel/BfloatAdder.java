@@ -17,7 +17,7 @@ final class BfloatAdder implements NarrowAdder {
   private final WarmupGate loop;
   private final int factor;
 
-  /** Apart, so that the vector loop is loaded only if it can run. */
+  /** A separate class, so that the vector loop is loaded only if it can run. */
   private static final class Shared {
     static final KernelSpecializer LOOPS = new KernelSpecializer(VectorBfloatLoop.class, SUM);
   }

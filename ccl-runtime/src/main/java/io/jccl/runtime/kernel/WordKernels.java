@@ -64,7 +64,10 @@ final class WordKernels {
     } while (Integer.compareUnsigned(at, bytes) < 0);
   }
 
-  /** Apart, because the JIT is several times as long over these accesses inside a loop. */
+  /**
+   * A separate method, because the JIT takes several times as long to compile these accesses inside
+   * a loop.
+   */
   private static void combineWord(
       LongBinaryOperator function,
       MemorySegment out,

@@ -10,7 +10,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Checks each operation's arguments, and hands it to the workbench of their place.
+ * Checks each operation's arguments, and hands it to the host's or the device's kernels.
  *
  * @param gpu gives the ordinal of this rank's GPU
  * @param deviceOnly whether the view has a stream

@@ -42,7 +42,7 @@ public record Observer(Supplier<String> communicator, Timeline timeline) {
     return HAS_RECORDER && Recording.isOn();
   }
 
-  /** Apart, so that the JVM loads it only if it has the recorder's module. */
+  /** A separate class, so that the JVM loads it only if it has the recorder's module. */
   private static final class Recording {
     /** Loading an event's class takes long, and can wait until there is a recorder. */
     static boolean isOn() {

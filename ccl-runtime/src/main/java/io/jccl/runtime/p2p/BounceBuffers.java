@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The slots through which a network's own puts and gets go, so that it never holds a caller's
- * memory. Guarded by the post's lock.
+ * memory. Guarded by the engine's lock.
  */
 final class BounceBuffers {
   static final int NONE = -1;

@@ -17,7 +17,7 @@ final class ConditionWait implements Wait {
     this.condition = condition;
   }
 
-  /** Tests a condition, under the post's lock, until it holds once. */
+  /** Tests a condition, under the engine's lock, until it holds once. */
   static void await(
       P2pEngine p2p,
       @Nullable Timeout timeout,

@@ -17,7 +17,7 @@ import java.util.Deque;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** One peer, as the post deals with it: what comes from it, and its {@link SendQueue}. */
+/** One peer, as the engine sees it: what comes from it, and its {@link SendQueue}. */
 final class Endpoint {
   private static final byte[] NO_PARTS = {};
 

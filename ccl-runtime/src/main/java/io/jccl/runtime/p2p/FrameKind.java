@@ -1,7 +1,7 @@
 package io.jccl.runtime.p2p;
 
 /**
- * What a frame on the post's links is. The word in place of its fingerprint holds the kind, a
+ * What a frame on the message links is. The word in place of its fingerprint holds the kind, a
  * <i>detail</i> of 29 bits and a <i>label</i> of 31. A payload starts with the kind's words.
  */
 public enum FrameKind {

@@ -7,7 +7,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A send or a receive. Its state is guarded by the post's lock. */
+/** A send or a receive. Its state is guarded by the engine's lock. */
 abstract sealed class MessageRequest implements Attended, Wait permits Send, Receive {
   final Payload payload;
   final int peer;
@@ -31,7 +31,7 @@ abstract sealed class MessageRequest implements Attended, Wait permits Send, Rec
     this.ended = peer == Messages.NOBODY;
   }
 
-  /** Takes its place among the post's work, once its cargo is ready. */
+  /** Joins the engine's work, once its payload is ready. */
   abstract void begin(P2pState state);
 
   /** Returns whether this thread can do {@link #begin} now. */

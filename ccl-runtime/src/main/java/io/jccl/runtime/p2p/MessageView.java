@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The message calls of one view. It checks their arguments, and hands them to the post. */
+/** The message calls of one view. It checks their arguments, and hands them to the engine. */
 public record MessageView(
     P2pEngine p2p,
     PayloadFactory payloads,

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A part of a window that this rank cannot address. Puts and gets are the network's own where the
- * part has a key for that. All else goes in frames to its owner's post.
+ * part has a key for that. All else goes in frames to its owner's engine.
  */
 final class RemotePart implements WindowPart {
   private final P2pEngine p2p;
@@ -123,7 +123,7 @@ final class RemotePart implements WindowPart {
     inFrames.flushWith(() -> ask("flush to", Frame.FLUSH));
   }
 
-  /** Needs the post's lock. */
+  /** Needs the engine's lock. */
   void close() {
     if (target != null) {
       target.close();

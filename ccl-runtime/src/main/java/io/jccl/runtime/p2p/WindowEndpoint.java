@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** One window's place at the post. */
+/** Connects one window to the {@link P2pEngine}. */
 public final class WindowEndpoint {
   private final P2pEngine p2p;
   private final Timeout timeout;
@@ -91,7 +91,7 @@ public final class WindowEndpoint {
     }
   }
 
-  /** Stops serving. No peer may have anything under way, unless the post has stopped. */
+  /** Stops serving. No peer may have anything under way, unless the engine has stopped. */
   public void close() {
     p2p.withState(
         state -> {

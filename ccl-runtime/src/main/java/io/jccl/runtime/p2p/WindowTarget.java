@@ -3,7 +3,7 @@ package io.jccl.runtime.p2p;
 import java.lang.foreign.MemorySegment;
 
 /**
- * This rank's part of a window, as the post offers it to other ranks. A request that is out of
+ * This rank's part of a window, as the engine offers it to other ranks. A request that is out of
  * bounds is a {@link BadFrameException}, and changes nothing.
  */
 public interface WindowTarget {

@@ -27,7 +27,7 @@ final class WindowImpl implements Window {
   private final List<WindowPart> parts;
   private final long[] counts;
 
-  /** By source; guarded by the post's lock. */
+  /** By source; guarded by the engine's lock. */
   private final long[] signalsUsed;
 
   private volatile boolean closed;

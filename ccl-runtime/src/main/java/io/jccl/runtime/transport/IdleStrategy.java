@@ -42,7 +42,7 @@ public final class IdleStrategy {
   }
 
   /**
-   * Makes a waiter.
+   * Makes an idle strategy.
    *
    * @param guard ends a wait that has become pointless, by throwing
    */
@@ -53,7 +53,7 @@ public final class IdleStrategy {
     this.preemption = new PreemptionDetector(pace.lossesToSleep);
   }
 
-  /** Returns a waiter of the same pace for another thread, whose waits nothing ends. */
+  /** Returns one of the same pace for another thread, whose waits nothing ends. */
   public IdleStrategy forAnotherThread() {
     return new IdleStrategy(pace, traffic, () -> {});
   }

@@ -5,13 +5,13 @@ final class PreemptionDetector {
   /** A yield that takes longer has let another thread have a whole time slice. */
   static final long SLICE_NANOS = 700_000;
 
-  /** How long a rival is taken to stay. Each look at whether it has gone may cost a slice. */
+  /** How long the busy thread is assumed to stay. Each check for its end may cost a slice. */
   static final long STAY_NANOS = 50_000_000;
 
   /** Losses for about a second. A compiler is done sooner, and all the sooner if given the core. */
   static final int MORE_THAN_A_JIT = 256;
 
-  /** No rival lets a rank go so long without a loss, unless the rank sleeps. */
+  /** No busy thread lets a rank go so long without a loss, unless the rank sleeps. */
   private static final long CALM_NANOS = 25_000_000;
 
   /** A wait that loses a slice outweighs so many that do not. */
@@ -23,14 +23,14 @@ final class PreemptionDetector {
   private long lastLoss = Long.MIN_VALUE / 2;
   private long until = Long.MIN_VALUE / 2;
 
-  /** Makes one that believes in a rival once so many waits have each lost a slice. */
+  /** Assumes that another thread wants the core after this many waits have each lost a slice. */
   PreemptionDetector(int losses) {
     this.proof = losses * LOSS;
   }
 
   /**
-   * Notes a yield. A wait counts once, since a neighbour that is late may take many slices and yet
-   * be no rival.
+   * Notes a yield. A wait counts once, since a neighbour that is late may take many slices with no
+   * competing thread.
    */
   void noteYield(boolean firstOfWait, long began, long ended) {
     if (firstOfWait) {

@@ -21,13 +21,13 @@ class PreemptionDetectorTest {
   }
 
   @Test
-  void oneLateNeighbourIsNoRival() {
+  void oneLateNeighbourIsNoPreemption() {
     waitFor(SLICE, SLICE, SLICE, SLICE, SLICE);
     assertThat(preemption.isOn(now)).isFalse();
   }
 
   @Test
-  void aFewLuckyWaitsDoNotHideARival() {
+  void aFewLuckyWaitsDoNotHideABusyThread() {
     lose(4, 5);
     assertThat(preemption.isOn(now)).isTrue();
   }
@@ -50,7 +50,7 @@ class PreemptionDetectorTest {
   }
 
   @Test
-  void aKnownRivalIsLookedForAgainAndThenFoundAtOnce() {
+  void aKnownBusyThreadIsLookedForAgainAndThenFoundAtOnce() {
     lose(3, 0);
     now += PreemptionDetector.STAY_NANOS;
     assertThat(preemption.isOn(now)).isFalse();
@@ -59,7 +59,7 @@ class PreemptionDetectorTest {
   }
 
   @Test
-  void aRivalThatHasGoneIsForgotten() {
+  void aBusyThreadThatHasGoneIsForgotten() {
     lose(1000, 0);
     now += PreemptionDetector.STAY_NANOS;
     lose(1, 100);

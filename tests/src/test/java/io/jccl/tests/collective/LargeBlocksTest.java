@@ -16,7 +16,7 @@ import java.util.Random;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Blocks of many frames, which go through both the shuttles and the rings of a node. */
+/** Blocks of many frames, which go through both the ping-pong buffers and the rings of a node. */
 class LargeBlocksTest {
   @ParameterizedTest
   @ValueSource(strings = {"aa", "aaa"})
@@ -42,10 +42,10 @@ class LargeBlocksTest {
     }
   }
 
-  /** The first goes round the whole ring, and the second tries short laps. */
+  /** The first uses the whole ring, and the second tries the short window. */
   @ParameterizedTest
   @ValueSource(strings = {"aa", "aaa"})
-  void longBroadcastsArriveWholeOnEitherKindOfLap(String layout) {
+  void longBroadcastsArriveWholeInEitherWindow(String layout) {
     try (ThreadJob job = ThreadJob.of(layout)) {
       job.run(
           comm -> {

@@ -54,7 +54,7 @@ class RecordsTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"a", "aa", "abc", "ababa"})
-  void anOrderedOperatorIsFoldedInRankOrder(String layout) {
+  void anOrderedOperatorIsAppliedInRankOrder(String layout) {
     try (ThreadJob job = ThreadJob.of(layout, config -> config.bufferMegabytes(1))) {
       job.run(
           comm -> {

@@ -20,7 +20,7 @@ class ShmResultsTest extends ResultsContract {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void aResultThatIsLargeEnoughToBeLentIsRight(boolean inPlace) {
+  void aResultThatIsLargeEnoughForZeroCopyIsRight(boolean inPlace) {
     int count = 1_100_003;
     int[] sum = IntStream.range(0, count).map(i -> 3 * i + 3).toArray();
     try (ThreadJob job = ThreadJob.of("aaa")) {

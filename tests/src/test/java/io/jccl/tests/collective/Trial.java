@@ -34,7 +34,7 @@ record Trial(
   private static final double[] TERMS = {-7, -3, -0.5, 0, 1, 2, 5, 12};
   private static final double[] FACTORS = {-1.5, -1, -0.5, 0.5, 1, 1, 1.5, 2};
 
-  /** Returns a trial of a verb in which all else is left to chance. */
+  /** Returns a trial of a collective in which all else is left to chance. */
   static Trial random(CallKind kind, int size, Options options, Random random) {
     BuiltInType type = pick(random, BuiltInType.values());
     BuiltInOp op = pick(random, BuiltInOp.values());

@@ -113,7 +113,7 @@ class MismatchTest {
   }
 
   @Test
-  void aFailureSticksAndIsNotThrownAgainByClose() {
+  void aFailureIsPermanentAndIsNotThrownAgainByClose() {
     try (ThreadJob job = ThreadJob.of("aa")) {
       job.run(
           comm -> {

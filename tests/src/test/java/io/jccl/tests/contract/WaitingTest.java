@@ -166,9 +166,9 @@ class WaitingTest {
   void aSharedBufferOfAFailedCallIsNeverReadAsIfItWereValid() {
     Options brief = Options.builder().timeout(Duration.ofMillis(100)).build();
     try (ThreadJob job = ThreadJob.of("aa")) {
-      Buffer lent = job.rank(0).allocate(DataType.INT32, 10_000);
-      // A copy would return at once; a loan waits for its reader.
-      assertThatThrownBy(() -> job.rank(0).with(brief).broadcast(lent, 0))
+      Buffer shared = job.rank(0).allocate(DataType.INT32, 10_000);
+      // A copy would return at once; a zero-copy send waits for its reader.
+      assertThatThrownBy(() -> job.rank(0).with(brief).broadcast(shared, 0))
           .isInstanceOf(JcclTimeoutException.class);
       assertThatThrownBy(() -> job.rank(1).broadcast(Buffer.of(new int[10_000]), 0))
           .isInstanceOf(JcclTimeoutException.class);

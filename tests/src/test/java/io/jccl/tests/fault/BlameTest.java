@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class BlameTest {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void aRankThatIsInterruptedAsItMapsALentBufferIsTheOneThatFailed(boolean asMessage) {
+  void aRankThatIsInterruptedAsItMapsAPeersBufferIsTheOneThatFailed(boolean asMessage) {
     try (ThreadJob job = ThreadJob.of("aa")) {
       List<Throwable> failures =
           job.attempt(

@@ -70,13 +70,13 @@ abstract class WindowsContract {
 
   @Test
   void countersUnderALockAndUnderAtomicsAreExact() {
-    int laps = 60;
+    int passes = 60;
     Set<Long> tickets = ConcurrentHashMap.newKeySet();
     run(
         "aaabbb",
         comm -> {
           try (Window window = comm.createWindow(INT64, comm.rank() == 4 ? 3 : 0)) {
-            for (int lap = 0; lap < laps; lap++) {
+            for (int pass = 0; pass < passes; pass++) {
               try (Window.Lock _ = window.lockExclusive(4)) {
                 long[] value = new long[1];
                 window.get(Buffer.of(value), 4, 0);
@@ -92,10 +92,10 @@ abstract class WindowsContract {
             window.fence();
             long[] totals = new long[3];
             window.get(Buffer.of(totals), 4, 0);
-            assertThat(totals).containsExactly(6 * laps, 6 * laps, 12 * laps);
+            assertThat(totals).containsExactly(6 * passes, 6 * passes, 12 * passes);
           }
         });
-    assertThat(tickets).hasSize(6 * laps);
+    assertThat(tickets).hasSize(6 * passes);
   }
 
   @Test
@@ -108,11 +108,11 @@ abstract class WindowsContract {
               comm.barrier();
             }
             int[] values = new int[40_000];
-            for (int lap = 0; lap < 30; lap++) {
-              boolean writes = lap % 3 == comm.rank();
+            for (int pass = 0; pass < 30; pass++) {
+              boolean writes = pass % 3 == comm.rank();
               try (Window.Lock _ = writes ? window.lockExclusive(0) : window.lockShared(0)) {
                 if (writes) {
-                  Arrays.fill(values, lap);
+                  Arrays.fill(values, pass);
                   window.put(Buffer.of(values), 0, 0);
                 } else {
                   window.get(Buffer.of(values), 0, 0);
@@ -151,7 +151,7 @@ abstract class WindowsContract {
     run(
         "ab",
         comm -> {
-          for (int lap = 0; lap < 20; lap++) {
+          for (int pass = 0; pass < 20; pass++) {
             try (Window window = comm.createWindow(INT32, 0)) {
               window.put(Buffer.of(new int[0]), 1 - comm.rank(), 0);
               window.get(Buffer.of(new int[0]), 1 - comm.rank(), 0);
@@ -170,13 +170,13 @@ abstract class WindowsContract {
         comm -> {
           int next = (comm.rank() + 1) % 3;
           try (Window window = comm.createWindow(INT64, 20 * 10_000)) {
-            for (int lap = 0; lap < 20; lap++) {
+            for (int pass = 0; pass < 20; pass++) {
               long[] data = new long[10_000];
-              data[9999] = lap + 1;
-              window.putAndSignal(Buffer.of(data), next, lap * 10_000L);
+              data[9999] = pass + 1;
+              window.putAndSignal(Buffer.of(data), next, pass * 10_000L);
               window.awaitSignal((comm.rank() + 2) % 3);
-              assertThat(window.local().segment().getAtIndex(JAVA_LONG, lap * 10_000L + 9999))
-                  .isEqualTo(lap + 1);
+              assertThat(window.local().segment().getAtIndex(JAVA_LONG, pass * 10_000L + 9999))
+                  .isEqualTo(pass + 1);
             }
           }
         });

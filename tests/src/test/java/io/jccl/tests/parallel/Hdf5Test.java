@@ -122,13 +122,13 @@ class Hdf5Test {
               Dataset dataset = file.createDataset("d", DataType.INT32, 400, 4);
               file.setAtomic(true);
               int[] values = new int[1200];
-              for (int lap = 1; lap <= 20; lap++) {
-                Arrays.fill(values, 3 * lap + comm.rank());
+              for (int pass = 1; pass <= 20; pass++) {
+                Arrays.fill(values, 3 * pass + comm.rank());
                 dataset.write(stripes, Buffer.of(values));
                 comm.barrier();
                 dataset.read(stripes, Buffer.of(values));
                 assertThat(IntStream.of(values).distinct()).hasSize(1);
-                assertThat(values[0]).isGreaterThanOrEqualTo(3 * lap);
+                assertThat(values[0]).isGreaterThanOrEqualTo(3 * pass);
               }
             }
           });

@@ -12,7 +12,7 @@ import io.jccl.runtime.call.CallKind;
 import io.jccl.runtime.p2p.MessageView;
 import org.jspecify.annotations.Nullable;
 
-/** The asynchronous verbs under one set of options. */
+/** The asynchronous calls under one set of options. */
 final class AsyncView implements AsyncCollectives {
   private final Issuer issuer;
   private final Views views;

@@ -19,7 +19,7 @@ import io.jccl.runtime.p2p.MessageView;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The blocking verbs under one set of options. */
+/** The blocking calls under one set of options. */
 public class BlockingView implements Collectives {
   private final Issuer issuer;
   private final Views views;

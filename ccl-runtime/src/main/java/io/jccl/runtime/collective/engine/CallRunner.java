@@ -51,7 +51,9 @@ public final class CallRunner {
     this.executor = new HostExecutor(links, scratch, idleStrategy);
   }
 
-  /** Returns the waiter for every executor. It ends the wait of a call that cannot succeed. */
+  /**
+   * Returns the idle strategy of every executor. It ends the wait of a call that cannot succeed.
+   */
   public IdleStrategy idleStrategy() {
     return idleStrategy;
   }
@@ -101,7 +103,7 @@ public final class CallRunner {
       } catch (OutOfMemoryError full) {
         supervisor.noteCrash(Thread.currentThread(), full);
       }
-      awaitVerdict();
+      awaitFailure();
       cancel(operation);
       return false;
     } finally {
@@ -114,7 +116,7 @@ public final class CallRunner {
     return true;
   }
 
-  /** Lets a refused call's turn pass. */
+  /** Skips a refused call's place in the order. */
   void skip(long sequence) {
     journal.finish(sequence);
   }
@@ -157,7 +159,7 @@ public final class CallRunner {
       case ForeignFrameException frame ->
           supervisor.reportMismatch(
               running, frame.peer(), frame.expected() - fingerprint, frame.found() - fingerprint);
-      // An interrupt closes the channel with which a lent buffer is being mapped.
+      // An interrupt closes the channel with which a peer's buffer is being mapped.
       case LinkBrokenException _ when Thread.currentThread().isInterrupted() ->
           giveUpForInterrupt();
       case LinkBrokenException broken -> supervisor.suspectLink(broken, running);
@@ -166,7 +168,7 @@ public final class CallRunner {
   }
 
   /** A symptom is only suspected for a moment, in which its cause may become known. */
-  private void awaitVerdict() {
+  private void awaitFailure() {
     Backoff.until(() -> !supervisor.allows(running));
   }
 }

@@ -13,14 +13,14 @@ public interface DeviceCalls {
    *
    * @param gpu the ordinal of this rank's GPU
    */
-  record Means(int gpu, DeviceExecutor executor, ScheduleCache schedules) {}
+  record Ready(int gpu, DeviceExecutor executor, ScheduleCache schedules) {}
 
   /** Returns this rank's GPU, which takes no other rank. */
   Accelerator accelerator();
 
   /** Returns the means. The first time, it makes collective calls to ready them. */
-  Means ready(Supplier<Issuer> onHost);
+  Ready ready(Supplier<Issuer> onHost);
 
   /** Returns the means, if they are ready. */
-  Optional<Means> ifReady();
+  Optional<Ready> ifReady();
 }

@@ -8,7 +8,7 @@ import io.jccl.Request;
 import io.jccl.runtime.call.Call;
 import io.jccl.runtime.call.CallKind;
 import io.jccl.runtime.call.DeviceOperation;
-import io.jccl.runtime.collective.engine.DeviceCalls.Means;
+import io.jccl.runtime.collective.engine.DeviceCalls.Ready;
 import io.jccl.runtime.collective.plan.CallPlan;
 import io.jccl.runtime.collective.plan.CallPlanTable;
 import io.jccl.spi.DeviceBuffer;
@@ -17,7 +17,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The way into the engine for a view's device calls, all of which join the backlog. */
+/** The way into the engine for a view's device calls, all of which join the request queue. */
 final class DeviceIssuer {
   private final Engine engine;
   private final DeviceCalls side;
@@ -53,14 +53,14 @@ final class DeviceIssuer {
   CallPlanTable plans() {
     CallPlanTable known = plans;
     if (known == null) {
-      Means means =
+      Ready prepared =
           side.ifReady()
               .orElseThrow(
                   () ->
                       new IllegalStateException(
                           "The ranks learn of each other's GPUs in their first device call. Make"
                               + " one first, such as on(stream).barrier()."));
-      known = hostPlans.with(means.schedules(), options);
+      known = hostPlans.with(prepared.schedules(), options);
       plans = known;
     }
     return known;
@@ -77,7 +77,7 @@ final class DeviceIssuer {
       @Nullable Buffer out,
       Consumer<Call> arguments,
       boolean blocking) {
-    Means means = side.ifReady().orElseGet(() -> setUp(kind));
+    Ready prepared = side.ifReady().orElseGet(() -> setUp(kind));
     boolean awaited;
     Request request;
     Call call = engine.beginAsync();
@@ -86,13 +86,13 @@ final class DeviceIssuer {
       DeviceOperation operation;
       try {
         arguments.accept(call);
-        requireOn(means.gpu(), in, call.in(), "the input");
-        requireOn(means.gpu(), out, call.out(), "the output");
+        requireOn(prepared.gpu(), in, call.in(), "the input");
+        requireOn(prepared.gpu(), out, call.out(), "the output");
         if (call.isCustom()) {
           throw new IllegalArgumentException("that operator is for host buffers");
         }
         plan = plans().find(call);
-        operation = means.executor().prepare(call, plan, stream, blocking);
+        operation = prepared.executor().prepare(call, plan, stream, blocking);
       } catch (IllegalArgumentException e) {
         throw engine.refuse(call, kind, e);
       } catch (JcclException e) {
@@ -109,7 +109,7 @@ final class DeviceIssuer {
     return request;
   }
 
-  private Means setUp(CallKind kind) {
+  private Ready setUp(CallKind kind) {
     if (stream != null && side.accelerator().isCapturing(stream)) {
       throw onHost
           .get()

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Puts one rank's calls in order. A blocking call runs on its caller's thread, after any that are
- * pending; an asynchronous one joins the backlog.
+ * pending; an asynchronous one joins the request queue.
  */
 public final class Engine {
   private final int rank;
@@ -85,7 +85,8 @@ public final class Engine {
   }
 
   /**
-   * Submits a device call. Even one that cannot succeed takes its turn, to be cancelled in it.
+   * Submits a device call. Even one that cannot succeed has its place in the order, and is
+   * cancelled there.
    *
    * @param awaited whether the caller will await it at once, and so can run it itself
    */
@@ -126,7 +127,7 @@ public final class Engine {
     ownership.stopIssuing();
   }
 
-  /** Gives a call with a bad argument its turn, and returns what to throw. */
+  /** Gives a call with a bad argument its place in the order, and returns what to throw. */
   IllegalArgumentException refuse(Call call, CallKind kind, IllegalArgumentException reason) {
     String message = kind + ": " + reason.getMessage();
     long sequence = journal.refuse(message);
@@ -160,14 +161,14 @@ public final class Engine {
     }
   }
 
-  /** Finishes what is pending, takes leave of the other ranks, and frees the executor. */
+  /** Finishes what is pending, closes with the other ranks, and frees the executor. */
   public void close(Runnable finishMessages, Runnable thenFree) {
     if (ownership.isClosed()) {
       return;
     }
     beginBlocking();
     try {
-      // Transports may still have chores to do for peers that are behind.
+      // Transports may still have work to do for peers that are behind.
       ownership.stopDriving();
       supervisor.close(finishMessages);
     } finally {

@@ -12,7 +12,7 @@ import io.jccl.spi.CollectiveCheck;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one way into the engine, for all verbs of one view. Arguments that a verb does not have are
+ * The one way into the engine, for all calls of one view. Arguments that a call does not have are
  * null or 0. A V form with one buffer of blocks has its arrays in the first pair.
  */
 public final class Issuer {
@@ -29,7 +29,7 @@ public final class Issuer {
     this.devices = devices;
   }
 
-  /** Makes an allGather that the library needs for itself, under a verb that says what for. */
+  /** Makes an allGather that the library needs for itself, under a kind that names its purpose. */
   public void allGather(CallKind kind, Buffer in, Buffer out) {
     run(kind, in, out, null, 0, null, null, null, null);
   }
@@ -42,7 +42,10 @@ public final class Issuer {
         ranks::nameOf);
   }
 
-  /** Gives a call of the library's that has a bad argument its turn, and returns what to throw. */
+  /**
+   * Gives a call of the library's that has a bad argument its place in the order, and returns what
+   * to throw.
+   */
   public IllegalArgumentException refuse(CallKind kind, String reason) {
     Call call = lastCall(kind).call();
     engine.beginBlocking();
@@ -57,7 +60,7 @@ public final class Issuer {
     return key;
   }
 
-  /** Returns the routes of device calls if the view has a stream, and else of host calls. */
+  /** Returns the plans of device calls if the view has a stream, and else of host calls. */
   CallPlanTable plans() {
     return key.stream() == null ? plans : devices.plans();
   }

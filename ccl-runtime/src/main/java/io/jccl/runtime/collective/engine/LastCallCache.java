@@ -10,7 +10,7 @@ import io.jccl.spi.HostBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A view's last blocking call of one verb. Loops make the same call again and again, and then only
+ * A view's last blocking call of one kind. Loops make the same call again and again, and then only
  * its buffers need checking. It keeps no buffer, since that would keep a user's array alive.
  */
 final class LastCallCache {
@@ -32,7 +32,7 @@ final class LastCallCache {
   }
 
   /**
-   * Gives the call new buffers and returns its route, if the checks are sure to come out as they
+   * Gives the call new buffers and returns its plan, if the checks are sure to come out as they
    * did. Otherwise it returns null, and the call has to be filled in anew.
    */
   @SuppressWarnings("ReferenceEquality") // What is merely equal gets the full checks.

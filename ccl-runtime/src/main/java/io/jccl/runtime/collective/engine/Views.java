@@ -52,7 +52,7 @@ public final class Views {
     return issuer(Key.PLAIN);
   }
 
-  /** Returns views of the same communicator that choose from another catalog. */
+  /** Returns views of the same communicator that choose from another schedule cache. */
   public Views over(ScheduleCache other) {
     return new Views(engine, plans.with(other, Key.PLAIN.options), devices, messages);
   }

@@ -28,7 +28,7 @@ sealed interface Arithmetic permits PlainArithmetic, NarrowArithmetic, PaddedAri
   /** Sets {@code target = sources[0] op sources[1] op ...}; the target may be one of them. */
   void reduce(Source target, Source[] sources, long count);
 
-  /** Returns whether a fold ends a reduction, rather than carry it on or copy its result. */
+  /** Returns whether an operation ends a reduction, rather than carry it on or copy its result. */
   static boolean finishes(Source target, Source[] sources) {
     return target.form() == Form.RESULT && sources[0].form() != Form.RESULT;
   }

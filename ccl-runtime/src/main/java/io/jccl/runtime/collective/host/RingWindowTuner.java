@@ -3,7 +3,7 @@ package io.jccl.runtime.collective.host;
 import java.util.function.LongSupplier;
 
 /**
- * Chooses whether one-way messages go round the whole of a lane's ring, or only round its start.
+ * Chooses whether one-way messages use the whole of a link's ring, or only a window at its start.
  * Either can be twice as fast as the other, depending on the processor, on the kind of memory and
  * on where the two cores lie. So both are timed, in periods of whole messages.
  *
@@ -20,7 +20,7 @@ final class RingWindowTuner {
   /** One period in so many takes the slower way, to see whether it still is. */
   static final int PERIODS_A_TRIAL = 16;
 
-  /** How much dearer one period can make a way seem. It may only have been descheduled. */
+  /** How much slower one period can make a way seem. It may only have been descheduled. */
   private static final double STEEPEST_RISE = 1.25;
 
   private final LongSupplier clock;

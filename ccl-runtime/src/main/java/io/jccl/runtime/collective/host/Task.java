@@ -55,8 +55,8 @@ abstract sealed class Task permits SendTask, ReduceTask {
    * Does all of a task that {@link #isSmall}. It moves no cursor, so the task stays ready for the
    * next call of that size.
    *
-   * <p>Its waits are methods of their own. Beside the turns of a spin, the JIT would take all other
-   * work for rare, and inline none of it.
+   * <p>Its waits are methods of their own. Otherwise the JIT would see the spin loop as the only
+   * hot path, and inline none of the other work.
    *
    * @param idle passes a little time in a wait for a peer
    */

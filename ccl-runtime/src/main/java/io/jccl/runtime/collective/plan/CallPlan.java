@@ -1,7 +1,7 @@
 package io.jccl.runtime.collective.plan;
 
 /**
- * Everything about a call that follows from its verb, type, operator and options.
+ * Everything about a call that follows from its kind, type, operator and options.
  *
  * @param shape for the call's {@link io.jccl.runtime.call.Signature}
  */

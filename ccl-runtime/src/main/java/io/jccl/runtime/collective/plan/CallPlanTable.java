@@ -23,7 +23,7 @@ import io.jccl.spi.UserOp;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** The routes under one set of options, in a table that a call indexes without a look-up. */
+/** The plans under one set of options, in a table that a call indexes without a look-up. */
 public final class CallPlanTable {
   private static final int TYPES = BuiltInType.values().length;
   private static final int OPS = BuiltInOp.values().length;

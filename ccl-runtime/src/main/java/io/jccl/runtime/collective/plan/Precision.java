@@ -90,7 +90,7 @@ public record Precision(
 
   /**
    * Returns whether what a rank sends is rounded. It then rounds its own operands too, so that two
-   * ranks that fold the same pair get the same bits.
+   * ranks that reduce the same pair get the same bits.
    */
   public boolean roundsEachHop() {
     return partial != accumulator;

@@ -8,8 +8,9 @@ import io.jccl.algorithms.schedule.Space;
 import java.util.BitSet;
 
 /**
- * Which of a schedule's sends gain from a loan. A lent block stays in the reader's cache, and to
- * write it while it is there takes up to three times as long as a copy would have.
+ * Which of a schedule's sends gain from zero-copy. A block that is read in place stays in the
+ * reader's cache, and to write it while it is there takes up to three times as long as a copy would
+ * have.
  */
 final class ZeroCopyPolicy {
   /** The result in a buffer this large has left the reader's cache before the next call. */
@@ -29,7 +30,7 @@ final class ZeroCopyPolicy {
     }
   }
 
-  /** Returns the bytes that a shared buffer must have for a send to lend from it. */
+  /** Returns the bytes that a shared buffer must have for a zero-copy send from it. */
   long leastBuffer(Operation send) {
     return send.places().stream().mapToLong(this::leastBuffer).max().orElse(NEVER);
   }

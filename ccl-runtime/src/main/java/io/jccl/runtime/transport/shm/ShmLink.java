@@ -12,8 +12,8 @@ import java.util.List;
 /**
  * A queue each way between two ranks of a node, for one channel. Each is made with its first frame.
  * A payload that does not fit its cell lies in a ping-pong buffer, in the sender's ring or, with no
- * copy, in the sender's {@link SharedBuffers}. The ring starts small, and is the sender's own
- * affair.
+ * copy, in the sender's {@link SharedBuffers}. The ring starts small, and only the sender knows its
+ * size.
  */
 final class ShmLink implements Link {
   // Flags in a stamp's length.

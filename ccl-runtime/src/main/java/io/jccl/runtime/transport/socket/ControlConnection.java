@@ -30,7 +30,7 @@ public final class ControlConnection implements AutoCloseable {
     this.socket = socket;
   }
 
-  /** Closes with care: unread input would reset a connection, and take its last words with it. */
+  /** Closes with care: unread input would reset a connection, and lose its last messages. */
   public static void closeAll(Collection<ControlConnection> connections) {
     List<ControlConnection> open = new ArrayList<>(connections);
     long start = System.nanoTime();
@@ -67,7 +67,7 @@ public final class ControlConnection implements AutoCloseable {
         return false;
       }
     } catch (IOException _) {
-      // Only reading reports a lost peer, so that its last words are heard first.
+      // Only reading reports a lost peer, so that its last messages are read first.
     }
     unsent = unsent.capacity() == USUAL_BYTES ? unsent.limit(0) : empty(USUAL_BYTES);
     return true;

@@ -12,19 +12,19 @@ import org.junit.jupiter.api.Test;
 
 class ZeroCopyPolicyTest {
   @Test
-  void anInputIsAlwaysLentAndAResultOnlyFromALargeBuffer() {
+  void anInputAlwaysGoesWithNoCopyAndAResultOnlyFromALargeBuffer() {
     assertThat(leastBuffers(Collective.ALL_REDUCE, false))
         .containsExactly(0L, ZeroCopyPolicy.UNCACHED_BYTES);
   }
 
   @Test
-  void anInputThatTheCallOverwritesIsNeverLent() {
+  void anInputThatTheCallOverwritesIsAlwaysCopied() {
     assertThat(leastBuffers(Collective.ALL_REDUCE, true))
         .containsExactly(ZeroCopyPolicy.NEVER, ZeroCopyPolicy.UNCACHED_BYTES);
   }
 
   @Test
-  void anInputThatACallInPlaceLeavesAloneIsLent() {
+  void anInputThatACallInPlaceLeavesAloneGoesWithNoCopy() {
     assertThat(leastBuffers(Collective.REDUCE_SCATTER, true)).containsExactly(0L);
     assertThat(leastBuffers(Collective.ALL_GATHER, true)).containsExactly(0L);
   }

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** One-way traffic, which soon runs out of ping-pong buffers and goes round the ring. */
+/** One-way traffic, which soon runs out of ping-pong buffers and uses the ring. */
 class RingTest {
   private static final int SHORT_FRAME = Link.SHORT_WINDOW / 4;
 

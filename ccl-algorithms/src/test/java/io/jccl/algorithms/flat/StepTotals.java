@@ -17,10 +17,10 @@ import java.util.function.ToDoubleFunction;
  * @param sent as a part of the whole vector
  * @param reduced as a part of the whole vector
  */
-record Tally(double steps, double sent, double reduced) {
+record StepTotals(double steps, double sent, double reduced) {
   /** Adds up what an algorithm tells the cost model, for a link per pair. */
-  static Tally stated(List<Step> steps) {
-    return new Tally(
+  static StepTotals stated(List<Step> steps) {
+    return new StepTotals(
         steps.stream().mapToDouble(Step::repeats).sum(),
         steps.stream().mapToDouble(step -> step.repeats() * step.fraction()).sum(),
         steps.stream()
@@ -34,7 +34,7 @@ record Tally(double steps, double sent, double reduced) {
    *
    * @param onePort whether a rank sends one message at a time and receives one at a time
    */
-  static Tally counted(Plan plan, boolean onePort) {
+  static StepTotals counted(Plan plan, boolean onePort) {
     List<Node> nodes = new Traffic(PlansByLabel.schedules(plan, true)).nodes();
     Map<Node, List<Node>> before = predecessors(nodes, onePort);
     ToDoubleFunction<Node> size = n -> (double) n.operation().places().size() / plan.blockCount();
@@ -43,7 +43,7 @@ record Tally(double steps, double sent, double reduced) {
     nodes.stream()
         .filter(node -> node.operation().sources().size() > 1)
         .forEach(node -> reducingInTurn.get(node).add(lastReduced.put(node.rank(), node)));
-    return new Tally(
+    return new StepTotals(
         longestPath(before, node -> isSend(node) ? 1 : 0),
         longestPath(before, node -> isSend(node) ? size.applyAsDouble(node) : 0),
         longestPath(

@@ -5,22 +5,22 @@ import io.jccl.Communicator;
 import io.jccl.ReduceOp;
 import java.util.Arrays;
 
-/** Times some tasks of all ranks in turn, lap after lap. */
-final class Laps {
+/** Times some tasks of all ranks in turn, round after round. */
+final class Rounds {
   private static final int UNTIMED = 8;
   private static final int TIMED = 15;
 
-  private Laps() {}
+  private Rounds() {}
 
-  /** Returns for each task the median, over the laps, of the slowest rank's seconds. */
+  /** Returns for each task the median, over the rounds, of the slowest rank's seconds. */
   static double[] medians(Communicator comm, Runnable... tasks) {
     double[][] seconds = new double[tasks.length][UNTIMED + TIMED];
-    for (int lap = 0; lap < UNTIMED + TIMED; lap++) {
+    for (int round = 0; round < UNTIMED + TIMED; round++) {
       for (int task = 0; task < tasks.length; task++) {
         comm.barrier();
         long start = System.nanoTime();
         tasks[task].run();
-        seconds[task][lap] = (System.nanoTime() - start) / 1e9;
+        seconds[task][round] = (System.nanoTime() - start) / 1e9;
       }
     }
     double[] medians = new double[tasks.length];
