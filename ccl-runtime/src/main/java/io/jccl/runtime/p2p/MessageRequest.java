@@ -99,7 +99,7 @@ abstract sealed class MessageRequest implements Attended, Wait permits Send, Rec
 
   @Override
   public final CompletableFuture<@Nullable Void> toCompletableFuture() {
-    return p2p.endOf(this, timeout).thenRunAsync(this::await, Thread::startVirtualThread);
+    return futureAfter(p2p.endOf(this, timeout));
   }
 
   @Override

@@ -59,8 +59,7 @@ final class AsyncRequest implements Attended {
 
   @Override
   public CompletableFuture<@Nullable Void> toCompletableFuture() {
-    // Dependents may make calls, so they must not run on the thread that drives.
-    return end.thenRunAsync(this::await, Thread::startVirtualThread);
+    return futureAfter(end);
   }
 
   @Override
