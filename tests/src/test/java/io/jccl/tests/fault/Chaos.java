@@ -29,7 +29,7 @@ final class Chaos {
   private static final String[] LAYOUTS = {"aabb", "aabb", "aabc", "abcd", "aab", "aa"};
 
   private final Worker[] workers = new Worker[RANKS];
-  private final List<Double> killMillis = new ArrayList<>();
+  private final Map<Workload, List<Double>> killMillis = new EnumMap<>(Workload.class);
   private final Map<Fault, Integer> counts = new EnumMap<>(Fault.class);
   private final Map<Workload, Integer> workloads = new EnumMap<>(Workload.class);
 
@@ -182,10 +182,12 @@ final class Chaos {
     assertThat(outcomes)
         .anyMatch(outcome -> outcome.matches(expected))
         .allMatch(outcome -> outcome.matches(allowed), allowed);
-    if (order.fault() == Fault.KILL && isPlain) {
+    if (order.fault() == Fault.KILL) {
       long last =
           outcomes.stream().mapToLong(o -> Long.parseLong(o.split(" ")[0])).max().orElseThrow();
-      killMillis.add((last - harmed) / 1e6);
+      killMillis
+          .computeIfAbsent(order.workload(), _ -> new ArrayList<>())
+          .add((last - harmed) / 1e6);
     }
   }
 
@@ -198,12 +200,15 @@ final class Chaos {
       }
     }
     assertThat(ProcessHandle.current().descendants().filter(ProcessHandle::isAlive)).isEmpty();
-    List<Double> sorted = killMillis.stream().sorted().toList();
     IO.println(counts);
     IO.println(workloads);
-    IO.println(
-        "from a kill to the last exception: median %.0f ms, worst %.0f ms"
-            .formatted(sorted.get(sorted.size() / 2), sorted.getLast()));
-    assertThat(sorted.getLast()).isLessThan(2000);
+    killMillis.forEach(
+        (workload, millis) -> {
+          List<Double> sorted = millis.stream().sorted().toList();
+          IO.println(
+              "%s, from a kill to the last exception: median %.0f ms, worst %.0f ms"
+                  .formatted(workload, sorted.get(sorted.size() / 2), sorted.getLast()));
+          assertThat(sorted.getLast()).isLessThan(workload == Workload.GROUPS ? 5000 : 2000);
+        });
   }
 }
