@@ -22,7 +22,7 @@ public interface Link {
   /** Takes little of any cache from the data. */
   int SHORT_WINDOW = 128 * 1024;
 
-  /** Below this, a copy is quicker than waiting for the peer to release a frame. */
+  /** Below this, a copy is always quicker than waiting for the peer to release a frame. */
   int LEAST_ZERO_COPY = 8 * 1024;
 
   /** So many small frames get committed, given progress, though the peer releases none. */
@@ -73,9 +73,11 @@ public interface Link {
   /** Sends the claimed frame. It may need {@link Transport#progress} to leave. */
   void commit(long fingerprint);
 
-  /** Returns whether the peer can read memory where it lies. */
-  default boolean canSendZeroCopy(MemorySegment memory) {
-    return false;
+  /**
+   * Returns how many of some bytes one frame can send from where they lie; 0 if a copy is better.
+   */
+  default int zeroCopyBytes(MemorySegment memory, long bytes) {
+    return 0;
   }
 
   /**
@@ -100,6 +102,15 @@ public interface Link {
    */
   long peek();
 
+  /**
+   * Does {@link #peek}, but may have the payload put straight into the caller's memory, if it has
+   * the fingerprint and fits. That memory may be written at any time until the frame is ready or
+   * {@link Transport#revokeZeroCopy} has returned.
+   */
+  default long peekInto(MemorySegment memory, long offset, long room, long fingerprint) {
+    return peek();
+  }
+
   /** Returns whether {@link #peek} would find a frame. */
   default boolean hasFrame() {
     return peek() != NOT_READY;
@@ -107,6 +118,13 @@ public interface Link {
 
   /** Returns the memory of the frame last peeked at. */
   MemorySegment inbox();
+
+  /**
+   * Returns whether the frame last peeked at lies in the memory that {@link #peekInto} was given.
+   */
+  default boolean isDelivered() {
+    return false;
+  }
 
   /** Returns the payload length of the frame last peeked at. */
   int length();

@@ -60,8 +60,21 @@ public interface NetworkProvider {
    *
    * @param address where to listen; if it is loopback, nothing may listen anywhere else
    * @param secret known to this communicator's ranks alone, and new for each communicator
+   * @param nics the names of the NICs that it has been assigned; none for any
+   * @param bytesPerSecond the speed of the job's NICs, the same on all ranks; 0 if unknown
    */
-  record Member(int rank, int size, InetAddress address, String secret) {
+  record Member(
+      int rank,
+      int size,
+      InetAddress address,
+      String secret,
+      List<String> nics,
+      double bytesPerSecond) {
+    /** Describes a rank of whose NICs nothing is known. */
+    public Member(int rank, int size, InetAddress address, String secret) {
+      this(rank, size, address, secret, List.of(), 0);
+    }
+
     @Override
     public String toString() {
       return "rank " + rank + " of " + size + " at " + address;

@@ -21,6 +21,12 @@ public interface Transport extends AutoCloseable {
     return progress();
   }
 
+  /**
+   * Follows a failure, before buffers go back to their caller. Afterwards no peer writes to them,
+   * or accepts what it has read from them. The links may then be broken.
+   */
+  default void revokeZeroCopy() {}
+
   /** Frees everything, in bounded time whatever the peers do. Undelivered frames may be lost. */
   @Override
   void close();

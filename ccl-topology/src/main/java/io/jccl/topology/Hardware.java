@@ -179,6 +179,16 @@ public final class Hardware {
     return nicChoice.nearest(gpu);
   }
 
+  /**
+   * Divides the usable RDMA NICs among a host's ranks: one or two each, the least used of those on
+   * the rank's NUMA node or, if it has none, of all.
+   *
+   * @param numaNodes each rank's, or -1
+   */
+  public List<List<Nic>> assignNics(int[] numaNodes) {
+    return nicChoice.assign(numaNodes);
+  }
+
   /** Returns sentences on what the source left out or got wrong. */
   public List<String> notes() {
     return notes;

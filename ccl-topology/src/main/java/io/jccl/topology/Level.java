@@ -6,7 +6,7 @@ package io.jccl.topology;
  * @param bytesPerSecond the stated speed, in one direction, of the ring's slowest hop: per rank at
  *     level 0 and per NIC above; 0 if unknown
  * @param linkPerPair whether each pair has a link of its own, rather than sharing a port or a bus
- * @param ports the NICs of each node, at least 1; always 1 at level 0
+ * @param ports the NICs in use on each node, at least 1; always 1 at level 0
  */
 public record Level(LinkClass link, double bytesPerSecond, boolean linkPerPair, int ports) {
   /** Returns a level of which only the class is known. */

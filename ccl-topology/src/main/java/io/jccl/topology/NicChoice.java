@@ -11,6 +11,9 @@ final class NicChoice {
   /** A NIC this many times slower than the best is taken for a management port. */
   private static final int OUTCLASSED = 4;
 
+  /** UCX spreads a message over no more. */
+  private static final int MOST_FOR_A_RANK = 2;
+
   private final List<Nic> usable;
   private final int[] nearestByGpu;
 
@@ -44,6 +47,26 @@ final class NicChoice {
         usable.stream().mapToInt(nic -> pci.distance(gpu.slot(), nic.slot())).toArray();
     int least = IntStream.of(distances).min().orElseThrow();
     return IntStream.range(0, distances.length).filter(nic -> distances[nic] == least).toArray();
+  }
+
+  /** Does {@link Hardware#assignNics}. */
+  List<List<Nic>> assign(int[] numaNodes) {
+    int share = Math.clamp(usable.size() / numaNodes.length, 1, MOST_FOR_A_RANK);
+    int[] users = new int[usable.size()];
+    List<List<Nic>> assigned = new ArrayList<>();
+    for (int numaNode : numaNodes) {
+      List<Nic> near = usable.stream().filter(nic -> nic.slot().numaNode() == numaNode).toList();
+      List<Nic> own =
+          (near.isEmpty() || numaNode < 0 ? usable : near)
+              .stream()
+                  .filter(nic -> nic.link() != LinkClass.ETHERNET)
+                  .sorted(Comparator.comparingInt(nic -> users[usable.indexOf(nic)]))
+                  .limit(share)
+                  .toList();
+      own.forEach(nic -> users[usable.indexOf(nic)]++);
+      assigned.add(own);
+    }
+    return assigned;
   }
 
   List<Nic> usable() {

@@ -5,6 +5,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.util.List;
 
 /**
  * What one rank knows of its own place. Ranks exchange these when they connect.
@@ -19,6 +20,7 @@ import java.io.IOException;
  * @param networkNamespace equal for ranks of a host that share a loopback interface
  * @param inside its links to the other ranks of its node
  * @param network its node's NICs
+ * @param nics a bit for each of those that it uses, by {@link Nic#index}; 0 for any
  */
 public record Site(
     int node,
@@ -30,7 +32,22 @@ public record Site(
     long host,
     long networkNamespace,
     Level inside,
-    Level network) {
+    Level network,
+    long nics) {
+  /** Describes a rank that may use any NIC. */
+  public Site(
+      int node,
+      String pod,
+      int numaNode,
+      int gpu,
+      int ringPosition,
+      CpuSet cpus,
+      long host,
+      long networkNamespace,
+      Level inside,
+      Level network) {
+    this(node, pod, numaNode, gpu, ringPosition, cpus, host, networkNamespace, inside, network, 0);
+  }
 
   /** Returns the site of the calling process, using host memory. */
   public static Site of(Hardware hardware, int node, String pod) {
@@ -87,12 +104,32 @@ public record Site(
         node, pod, numaNode, index, ringPosition, cpus, host, networkNamespace, pcie, network);
   }
 
+  /** Returns this site using only some NICs. */
+  public Site using(List<Nic> own) {
+    long bits = 0;
+    for (Nic nic : own) {
+      bits |= 1L << nic.index();
+    }
+    return new Site(
+        node,
+        pod,
+        numaNode,
+        gpu,
+        ringPosition,
+        cpus,
+        host,
+        networkNamespace,
+        inside,
+        network,
+        bits);
+  }
+
   /** Returns the number of CPUs that this rank may run on. */
   public int cores() {
     return cpus.count();
   }
 
-  /** Returns the bytes that {@link #decode} reads; about 70 on a small machine. */
+  /** Returns the bytes that {@link #decode} reads; about 80 on a small machine. */
   public byte[] encode() {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (DataOutputStream out = new DataOutputStream(bytes)) {
@@ -108,6 +145,7 @@ public record Site(
       out.writeLong(networkNamespace);
       write(out, inside);
       write(out, network);
+      out.writeLong(nics);
     } catch (IOException e) {
       throw new IllegalArgumentException("JCCL_POD_ID is longer than 65,535 bytes.", e);
     }
@@ -132,7 +170,8 @@ public record Site(
               in.readLong(),
               in.readLong(),
               readLevel(in),
-              readLevel(in));
+              readLevel(in),
+              in.readLong());
       if (in.available() > 0) {
         throw new IOException("Bytes are left over.");
       }

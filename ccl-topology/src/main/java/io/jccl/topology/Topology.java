@@ -26,7 +26,7 @@ public final class Topology {
     int[][] nodes = ringsOfNodes(sites, nodeOf);
     ranks = groupIntoPods(sites, nodes);
     inside = insideNodes(sites, nodes);
-    network = betweenNodes(sites, imagined);
+    network = withPortsInUse(betweenNodes(sites, imagined), sites, nodes);
     ranksPerCore = CoreSharing.ranksPerCore(sites);
   }
 
@@ -163,6 +163,18 @@ public final class Topology {
     return onHost && from.numaNode() != to.numaNode()
         ? from.inside().orSlower(Level.of(LinkClass.CROSS_NUMA))
         : from.inside();
+  }
+
+  private static Level withPortsInUse(Level all, List<Site> sites, int[][] nodes) {
+    int ports = all.ports();
+    for (int[] node : nodes) {
+      long used = 0;
+      for (int rank : node) {
+        used |= sites.get(rank).nics() == 0 ? -1 : sites.get(rank).nics();
+      }
+      ports = Math.min(ports, Long.bitCount(used));
+    }
+    return new Level(all.link(), all.bytesPerSecond(), all.linkPerPair(), ports);
   }
 
   private static Level betweenNodes(List<Site> sites, boolean imagined) {

@@ -25,19 +25,22 @@ final class UniformSites {
           seatsBySize.computeIfAbsent(
               nodeSizes[node],
               size -> hardware.gpus().isEmpty() ? onCpus(hardware, size) : onGpus(hardware, size));
-      for (Seat seat : seats) {
+      List<List<Nic>> nics = hardware.assignNics(seats.stream().mapToInt(Seat::numaNode).toArray());
+      for (int rank = 0; rank < seats.size(); rank++) {
+        Seat seat = seats.get(rank);
         sites.add(
             new Site(
-                node,
-                pod,
-                seat.numaNode,
-                seat.gpu,
-                seat.ringPosition,
-                seat.cpus,
-                node,
-                0,
-                seat.inside,
-                network));
+                    node,
+                    pod,
+                    seat.numaNode,
+                    seat.gpu,
+                    seat.ringPosition,
+                    seat.cpus,
+                    node,
+                    0,
+                    seat.inside,
+                    network)
+                .using(seat.gpu < 0 ? nics.get(rank) : List.of()));
       }
     }
     return sites;
@@ -60,7 +63,7 @@ final class UniformSites {
     return seats;
   }
 
-  /** Deals the ranks in equal runs to the NUMA nodes, passing over those of memory alone. */
+  /** Assigns the ranks in equal runs to the NUMA nodes, passing over those of memory alone. */
   private static List<Seat> onCpus(Hardware hardware, int ranks) {
     List<NumaNode> homes = new ArrayList<>();
     CpuSet taken = CpuSet.NONE;

@@ -71,6 +71,42 @@ class TopologyTest {
   }
 
   @Test
+  void aHostsRdmaNicsAreDividedAmongItsRanksByLocality() {
+    Hardware hardware = Fixtures.system(rdma(1) + rdma(2) + rdma(3), rdma(4), "");
+
+    assertThat(assigned(hardware, 0, 1, 0, 1, 0, 0)).isEqualTo("[[0], [3], [1], [3], [2], [0]]");
+    assertThat(assigned(hardware, 0, 0)).isEqualTo("[[0, 1], [2, 0]]");
+    assertThat(assigned(hardware, -1, 2)).isEqualTo("[[0, 1], [2, 3]]");
+    assertThat(assigned(hardware, 1)).isEqualTo("[[3]]");
+    assertThat(assigned(Fixtures.system(Fixtures.nic(1, 8000)), 0)).isEqualTo("[[]]");
+  }
+
+  @Test
+  void onlyTheNicsThatRanksUseCount() {
+    Hardware hardware = Fixtures.system(rdma(1) + rdma(2) + rdma(3) + rdma(4));
+    Site second = Site.of(hardware, 1, "", CpuSet.range(0, 1), 2, 0);
+    Site first = Site.of(hardware, 0, "", CpuSet.range(0, 1), 1, 0);
+    Site onOne = Site.decode(first.using(hardware.nics().subList(3, 4)).encode());
+
+    assertThat(Topology.of(List.of(first, second)).level(1).ports()).isEqualTo(4);
+    assertThat(Topology.of(List.of(onOne, second)).level(1).ports()).isEqualTo(1);
+    assertThat(Topology.uniform(new int[] {1, 8}, 0, hardware).level(1).ports()).isEqualTo(2);
+    assertThat(Topology.uniform(new int[] {4, 8}, 0, hardware).level(1).ports()).isEqualTo(4);
+  }
+
+  private static String rdma(int bus) {
+    return "<pci busid='%s' class='0x020700'><nic><net name='mlx5_%d' speed='200000'/></nic></pci>"
+        .formatted(Fixtures.bus(bus), bus);
+  }
+
+  private static String assigned(Hardware hardware, int... numaNodes) {
+    return hardware.assignNics(numaNodes).stream()
+        .map(nics -> nics.stream().map(Nic::index).toList())
+        .toList()
+        .toString();
+  }
+
+  @Test
   void ranksShareCoresOnlyWhereTheirAffinityForcesThem() {
     assertThat(onOneNode("0", "1", "2").ranksPerCore()).isEqualTo(1);
     assertThat(onOneNode("0", "0-1").ranksPerCore()).isEqualTo(1);

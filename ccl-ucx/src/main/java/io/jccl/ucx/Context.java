@@ -18,12 +18,14 @@ import java.util.Map;
 
 /** A UCP context: the devices that one rank has opened, and the memory registered with them. */
 final class Context implements AutoCloseable {
-  private static final int PAGE_BYTES = 4096;
+  static final int PAGE_BYTES = 4096;
 
   private final MemorySegment handle;
   private final List<MemorySegment> registrations = new ArrayList<>();
   private final Arena memory;
   private final boolean oneSided;
+  private final boolean hasRendezvous;
+  private final long hostOptions;
 
   /**
    * Registered memory, which lives as long as its context.
@@ -63,10 +65,26 @@ final class Context implements AutoCloseable {
       }
     }
     memory = Arena.ofShared();
+    MemorySegment options = ucp_request_param_t.allocate(memory);
+    ucp_request_param_t.op_attr_mask(options, Ucp.UCP_OP_ATTR_FIELD_MEMORY_TYPE());
+    ucp_request_param_t.memory_type(options, Ucp.UCS_MEMORY_TYPE_HOST());
+    hostOptions = options.address();
+    hasRendezvous =
+        !"inf".equals(settings.getOrDefault("RNDV_THRESH", System.getenv("UCX_RNDV_THRESH")));
   }
 
   MemorySegment handle() {
     return handle;
+  }
+
+  /** Returns the request parameters for host memory that UCX has to register by itself. */
+  long hostOptions() {
+    return hostOptions;
+  }
+
+  /** Without it, UCX would keep a copy of a large message that comes before its receive. */
+  boolean hasRendezvous() {
+    return hasRendezvous;
   }
 
   boolean isOneSided() {

@@ -40,7 +40,7 @@ record Devices(boolean loopback, String socketInterface, List<String> rdmaPorts)
     }
   }
 
-  /** Returns these devices with only one NIC's RDMA ports, if it has any that are active. */
+  /** Returns these devices with only some NICs' RDMA ports, if they have any that are active. */
   Devices preferring(List<String> nicNames) {
     List<String> ports =
         rdmaPorts.stream().filter(port -> nicNames.contains(port.split(":", 2)[0])).toList();

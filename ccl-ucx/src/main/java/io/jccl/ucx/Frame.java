@@ -8,7 +8,7 @@ final class Frame {
   /** A long. */
   static final int FINGERPRINT = 40;
 
-  /** An int: the payload's size in bytes. */
+  /** An int: the payload's size in bytes; negative if it follows as a {@link Bulk} message. */
   static final int LENGTH = 48;
 
   /** An int: how many frames the sender has released, of those that travel the other way. */

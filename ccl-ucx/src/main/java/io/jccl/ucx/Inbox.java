@@ -10,17 +10,17 @@ import java.lang.foreign.MemorySegment;
  * be under way than there are slots, and wait in UCX's own queue.
  */
 final class Inbox {
-  static final int SLOTS = 8;
 
   private final Peer peer;
   private final Region region;
-  private final long[] requests = new long[SLOTS];
+  private final long[] requests;
   private int oldest;
 
-  Inbox(Context context, Peer peer) {
+  Inbox(Context context, Peer peer, int slots) {
+    requests = new long[slots];
     this.peer = peer;
-    region = context.allocate(Frame.slot(SLOTS));
-    for (int slot = 0; slot < SLOTS; slot++) {
+    region = context.allocate(Frame.slot(slots));
+    for (int slot = 0; slot < requests.length; slot++) {
       post(slot);
     }
   }
@@ -41,7 +41,7 @@ final class Inbox {
 
   void release() {
     post(oldest);
-    oldest = (oldest + 1) % SLOTS;
+    oldest = (oldest + 1) % requests.length;
   }
 
   void close() {

@@ -7,16 +7,16 @@ import java.lang.foreign.MemorySegment;
 
 /** Slots to send from. The first free one is taken, as it is the likeliest to be in the cache. */
 final class Outbox {
-  private static final int SLOTS = 8;
 
   private final Peer peer;
   private final Region region;
-  private final long[] requests = new long[SLOTS];
+  private final long[] requests;
   private int claimed;
 
-  Outbox(Context context, Peer peer) {
+  Outbox(Context context, Peer peer, int slots) {
+    requests = new long[slots];
     this.peer = peer;
-    region = context.allocate(Frame.slot(SLOTS));
+    region = context.allocate(Frame.slot(slots));
   }
 
   MemorySegment memory() {
@@ -25,7 +25,7 @@ final class Outbox {
 
   /** Returns the offset of a free slot, or {@link Link#NOT_READY}. */
   long claim() {
-    for (int slot = 0; slot < SLOTS; slot++) {
+    for (int slot = 0; slot < requests.length; slot++) {
       if (isFree(slot)) {
         claimed = slot;
         return Frame.slot(slot);
@@ -45,7 +45,7 @@ final class Outbox {
 
   /** Returns whether UCX has taken every frame. */
   boolean isEmpty() {
-    for (int slot = 0; slot < SLOTS; slot++) {
+    for (int slot = 0; slot < requests.length; slot++) {
       if (!isFree(slot)) {
         return false;
       }

@@ -8,10 +8,14 @@ final class Peer {
   /** Each kind of message is matched in order, apart from the other kind. */
   enum Kind {
     FRAME,
-    CREDIT
+    CREDIT,
+    BULK
   }
 
   private static final long UNCONNECTED = 0;
+
+  /** UCS_ERR_CANCELED. */
+  private static final long CLOSED = -16;
 
   private final Worker worker;
   private final int ownRank;
@@ -40,15 +44,27 @@ final class Peer {
 
   /** Returns the request, which has failed if the peer cannot be reached. */
   long send(Kind kind, Region region, long offset, int bytes) {
-    if (connect() < 0) {
-      return endpoint;
-    }
-    long from = region.segment().address() + offset;
-    return Calls.send(endpoint, from, bytes, tag(kind, ownRank), region.options());
+    return send(kind, region.segment().address() + offset, bytes, region.options());
+  }
+
+  long send(Kind kind, long from, int bytes, long options) {
+    return connect() < 0
+        ? endpoint
+        : Calls.send(endpoint, from, bytes, tag(kind, ownRank), options);
+  }
+
+  long receive(Kind kind, long to, int bytes, long options) {
+    return worker.receive(to, bytes, tag(kind, rank), options);
+  }
+
+  /** Closes the endpoint at once, and sees to it that some requests touch no memory any more. */
+  void disconnect(long... requests) {
+    worker.disconnect(endpoint, requests);
+    endpoint = CLOSED;
   }
 
   long receive(Kind kind, Region region, long offset, int bytes) {
-    return worker.receive(region, offset, bytes, tag(kind, rank));
+    return receive(kind, region.segment().address() + offset, bytes, region.options());
   }
 
   void cancel(long request) {

@@ -46,8 +46,8 @@ final class Tuning {
     Map<String, String> settings = common(devices, List.of("sm"), version, environment);
     settings.put("ZCOPY_THRESH", Integer.toString(ZERO_COPY_BYTES));
     if (devices.rdmaPorts().isEmpty()) {
-      // Over TCP a rendezvous costs round trips and saves little; our credits bound the queues.
-      putDefault(settings, environment, "RNDV_THRESH", "inf");
+      // Over TCP a rendezvous costs round trips that a frame cannot repay.
+      putDefault(settings, environment, "RNDV_THRESH", Integer.toString(Bulk.LEAST_BYTES));
     }
     return settings;
   }

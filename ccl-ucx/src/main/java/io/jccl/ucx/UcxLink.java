@@ -31,8 +31,10 @@ final class UcxLink implements Link {
   private final UcxNetwork network;
   private final Context context;
   private final Peer peer;
-  private final Window sent = new Window();
-  private final Window released = new Window();
+  private final Window sent;
+  private final Window released;
+  private final int slots;
+  private final Bulk bulk;
   private @Nullable Outbox outbox;
   private @Nullable Inbox inbox;
   private @Nullable Credits credits;
@@ -42,7 +44,11 @@ final class UcxLink implements Link {
   private FollowUp followUp = FollowUp.NONE;
   private boolean watched;
 
-  UcxLink(UcxNetwork network, Context context, Peer peer) {
+  UcxLink(UcxNetwork network, Context context, Peer peer, int slots) {
+    this.slots = slots;
+    this.sent = new Window(slots);
+    this.released = new Window(slots);
+    this.bulk = new Bulk(context, peer);
     this.network = network;
     this.context = context;
     this.peer = peer;
@@ -61,7 +67,7 @@ final class UcxLink implements Link {
     }
     network.checkOpen();
     credits().collect(sent);
-    claimedSlot = sent.hasRoomFor(bytes) ? sendSlots().claim() : NOT_READY;
+    claimedSlot = bulk.advanceSend() && sent.hasRoomFor(bytes) ? sendSlots().claim() : NOT_READY;
     claimedBytes = bytes;
     return claimedSlot == NOT_READY ? NOT_READY : claimedSlot + Frame.PAYLOAD;
   }
@@ -73,49 +79,98 @@ final class UcxLink implements Link {
 
   @Override
   public void commit(long fingerprint) {
+    commit(fingerprint, claimedBytes);
+  }
+
+  @Override
+  public int zeroCopyBytes(MemorySegment memory, long bytes) {
+    return bytes >= Bulk.LEAST_BYTES && memory.isNative() && context.hasRendezvous()
+        ? (int) Math.min(bytes, Bulk.MOST_BYTES)
+        : 0;
+  }
+
+  @Override
+  public long sendZeroCopy(MemorySegment memory, long offset, int bytes, long fingerprint) {
+    if (claim(0) == NOT_READY) {
+      return NOT_READY;
+    }
+    commit(fingerprint, -bytes);
+    return bulk.send(memory, offset, bytes);
+  }
+
+  @Override
+  public boolean isReleased(long frame) {
+    var _ = bulk.advanceSend();
+    return bulk.endedSends() > frame;
+  }
+
+  private void commit(long fingerprint, int length) {
     if (claimedSlot == NOT_READY) {
       throw new IllegalStateException("No frame is claimed.");
     }
     MemorySegment memory = outbox();
     memory.set(JAVA_LONG, claimedSlot + Frame.FINGERPRINT, fingerprint);
-    memory.set(JAVA_INT, claimedSlot + Frame.LENGTH, claimedBytes);
+    memory.set(JAVA_INT, claimedSlot + Frame.LENGTH, length);
     memory.set(JAVA_INT, claimedSlot + Frame.CREDIT, released.added());
     memory.set(JAVA_INT, claimedSlot + Frame.CREDIT_HEARD, sent.credited());
     sendSlots().sendClaimed(claimedBytes);
     claimedSlot = NOT_READY;
     sent.add(claimedBytes);
     boolean copied = claimedBytes < Tuning.ZERO_COPY_BYTES;
-    followUp = copied && sent.bytes() > SMALL_BACKLOG_BYTES ? FollowUp.NEEDED : FollowUp.NONE;
+    boolean mayBeFull = length < 0 || (copied && sent.bytes() > SMALL_BACKLOG_BYTES);
+    followUp = mayBeFull ? FollowUp.NEEDED : FollowUp.NONE;
     watch();
   }
 
   @Override
   public long peek() {
+    return peekInto(MemorySegment.NULL, 0, 0, 0);
+  }
+
+  @Override
+  public long peekInto(MemorySegment memory, long offset, long room, long fingerprint) {
     network.checkOpen();
     peekedSlot = receiveSlots().peek();
-    return peekedSlot == NOT_READY ? NOT_READY : peekedSlot + Frame.PAYLOAD;
+    if (peekedSlot == NOT_READY) {
+      return NOT_READY;
+    }
+    int length = headerInt(Frame.LENGTH);
+    if (length >= 0) {
+      return peekedSlot + Frame.PAYLOAD;
+    }
+    if (!bulk.isReceiving()) {
+      boolean fits = -length <= room && fingerprint() == fingerprint && memory.isNative();
+      bulk.receive(fits ? memory : null, offset, -length);
+    }
+    return bulk.peek();
+  }
+
+  @Override
+  public boolean isDelivered() {
+    return bulk.isDelivered();
   }
 
   @Override
   public MemorySegment inbox() {
-    return receiveSlots().memory();
+    return bulk.isReceiving() ? bulk.memory() : receiveSlots().memory();
   }
 
   @Override
   public int length() {
-    return inbox().get(JAVA_INT, peeked(Frame.LENGTH));
+    return Math.abs(headerInt(Frame.LENGTH));
   }
 
   @Override
   public long fingerprint() {
-    return inbox().get(JAVA_LONG, peeked(Frame.FINGERPRINT));
+    return receiveSlots().memory().get(JAVA_LONG, peeked(Frame.FINGERPRINT));
   }
 
   @Override
   public void release() {
-    released.add(length());
-    released.credit(inbox().get(JAVA_INT, peeked(Frame.CREDIT_HEARD)));
-    sent.credit(inbox().get(JAVA_INT, peeked(Frame.CREDIT)));
+    released.add(Math.max(0, headerInt(Frame.LENGTH)));
+    bulk.release();
+    released.credit(headerInt(Frame.CREDIT_HEARD));
+    sent.credit(headerInt(Frame.CREDIT));
     peekedSlot = NOT_READY;
     receiveSlots().release();
     // Trailing credits would pile up at a rank that only receives.
@@ -127,7 +182,7 @@ final class UcxLink implements Link {
 
   /** Returns whether every committed frame will arrive with no further call on this side. */
   boolean advance() {
-    boolean taken = outbox == null || outbox.isEmpty();
+    boolean taken = outbox == null || (bulk.isFlushed() && outbox.isEmpty());
     if (taken && followUp == FollowUp.NEEDED) {
       followUp = FollowUp.SENT;
       sendCredit();
@@ -151,7 +206,12 @@ final class UcxLink implements Link {
     }
   }
 
+  void revoke() {
+    bulk.revoke();
+  }
+
   void close() {
+    bulk.close();
     if (outbox != null) {
       outbox.close();
     }
@@ -176,6 +236,10 @@ final class UcxLink implements Link {
     }
   }
 
+  private int headerInt(int field) {
+    return receiveSlots().memory().get(JAVA_INT, peeked(field));
+  }
+
   private long peeked(int field) {
     if (peekedSlot == NOT_READY) {
       throw new IllegalStateException("No frame has been peeked at.");
@@ -186,7 +250,7 @@ final class UcxLink implements Link {
   private Outbox sendSlots() {
     if (outbox == null) {
       network.checkOpen();
-      outbox = new Outbox(context, peer);
+      outbox = new Outbox(context, peer, slots);
     }
     return outbox;
   }
@@ -194,7 +258,7 @@ final class UcxLink implements Link {
   private Inbox receiveSlots() {
     if (inbox == null) {
       network.checkOpen();
-      inbox = new Inbox(context, peer);
+      inbox = new Inbox(context, peer, slots);
     }
     return inbox;
   }

@@ -66,7 +66,7 @@ final class UcxNetwork implements Network {
   public Link link(int peer) {
     UcxLink link = links[peer];
     if (link == null) {
-      link = new UcxLink(this, context, peer(peer));
+      link = new UcxLink(this, context, peer(peer), Window.slotsFor(member.bytesPerSecond()));
       links[peer] = link;
     }
     return link;
@@ -101,12 +101,20 @@ final class UcxNetwork implements Network {
   }
 
   @Override
+  public void revokeZeroCopy() {
+    if (!closed) {
+      used().forEach(UcxLink::revoke);
+    }
+  }
+
+  @Override
   public void close() {
     if (closed) {
       return;
     }
+    revokeZeroCopy();
     closed = true;
-    List<UcxLink> used = Arrays.stream(links).filter(Objects::nonNull).toList();
+    List<UcxLink> used = used();
     used.forEach(UcxLink::sayGoodbye);
     if (remoteMemory != null) {
       remoteMemory.abandon();
@@ -115,6 +123,10 @@ final class UcxNetwork implements Network {
     used.forEach(UcxLink::close);
     worker.destroy();
     context.close();
+  }
+
+  private List<UcxLink> used() {
+    return Arrays.stream(links).filter(Objects::nonNull).toList();
   }
 
   private Peer peer(int rank) {

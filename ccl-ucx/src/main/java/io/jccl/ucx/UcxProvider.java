@@ -54,7 +54,11 @@ public final class UcxProvider implements NetworkProvider {
   }
 
   private static Network open(Member member, boolean oneSided) {
-    Map<String, String> settings = Tuning.of(member.address(), Library.require());
+    Map<String, String> settings =
+        Tuning.of(
+            Devices.of(member.address()).preferring(member.nics()),
+            Library.require(),
+            System.getenv());
     Context context = new Context(settings, member.size(), oneSided);
     if (context.supportsCudaMemory()) {
       // Moving host memory must never make a call of the driver, which a stream could block.

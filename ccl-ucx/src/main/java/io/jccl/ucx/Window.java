@@ -7,13 +7,30 @@ package io.jccl.ucx;
  */
 final class Window {
   static final int MAX_FRAMES = 32;
-  static final int MAX_BYTES = Inbox.SLOTS * Frame.MAX_PAYLOAD;
+
+  private static final int LEAST_SLOTS = 8;
+
+  /** Half a window must last a round trip, with the receiver's delay in returning credit. */
+  private static final double WINDOW_SECONDS = 40e-6;
 
   /** For each frame in the window, and the next: the bytes of all frames before it. */
   private final int[] bytesBefore = new int[2 * MAX_FRAMES];
 
+  private final int maxBytes;
   private int added;
   private int credited;
+
+  Window(int slots) {
+    this.maxBytes = slots * Frame.MAX_PAYLOAD;
+  }
+
+  /** Returns how many full frames keep a link of some speed busy. */
+  static int slotsFor(double bytesPerSecond) {
+    return Math.clamp(
+        (long) Math.ceil(bytesPerSecond * WINDOW_SECONDS / Frame.MAX_PAYLOAD),
+        LEAST_SLOTS,
+        MAX_FRAMES);
+  }
 
   void add(int bytes) {
     bytesBefore[index(added + 1)] = bytesBefore[index(added)] + bytes;
@@ -40,12 +57,12 @@ final class Window {
   }
 
   boolean hasRoomFor(int bytes) {
-    return added - credited < MAX_FRAMES && bytes() + bytes <= MAX_BYTES;
+    return added - credited < MAX_FRAMES && bytes() + bytes <= maxBytes;
   }
 
   /** Is true of any window that lacks room for a frame. */
   boolean isHalfFull() {
-    return added - credited >= MAX_FRAMES / 2 || bytes() >= MAX_BYTES / 2;
+    return added - credited >= MAX_FRAMES / 2 || bytes() >= maxBytes / 2;
   }
 
   private static int index(int frame) {

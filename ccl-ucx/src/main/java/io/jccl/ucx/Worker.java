@@ -36,6 +36,7 @@ final class Worker {
   private final MemorySegment handle;
   private final long pointer;
   private final List<MemorySegment> endpoints = new ArrayList<>();
+  private boolean isHalted;
 
   Worker(Context context) {
     try (Arena arena = Arena.ofConfined()) {
@@ -88,6 +89,10 @@ final class Worker {
     return Calls.receive(pointer, address, bytes, tag, WHOLE_TAG, region.options());
   }
 
+  long receive(long address, int bytes, long tag, long options) {
+    return Calls.receive(pointer, address, bytes, tag, WHOLE_TAG, options);
+  }
+
   void cancel(long request) {
     if (Calls.isPending(request)) {
       Ucp.ucp_request_cancel(handle, MemorySegment.ofAddress(request));
@@ -96,7 +101,23 @@ final class Worker {
   }
 
   void progress() {
-    Calls.progress(pointer);
+    var _ = progressUnlessHalted();
+  }
+
+  /** Closes one endpoint with no flush, and waits a while for some requests on it to end. */
+  void disconnect(long endpoint, long... requests) {
+    for (long request : requests) {
+      if (Calls.isPending(request)) {
+        Ucp.ucp_request_cancel(handle, MemorySegment.ofAddress(request));
+      }
+    }
+    if (endpoints.remove(MemorySegment.ofAddress(endpoint))) {
+      try (Arena arena = Arena.ofConfined()) {
+        await(Ucp.ucp_ep_close_nbx(MemorySegment.ofAddress(endpoint), forcing(arena)).address());
+      }
+    }
+    // Only progress could still move their data.
+    isHalted |= !await(requests);
   }
 
   /** Lets go of all peers, in bounded time. Sends that are still pending fail. */
@@ -105,9 +126,8 @@ final class Worker {
       // Closing a socket can reset it, which destroys what the peer has not read yet.
       MemorySegment options = ucp_request_param_t.allocate(arena);
       onEndpoints(endpoint -> Ucp.ucp_ep_flush_nbx(endpoint, options));
-      ucp_request_param_t.op_attr_mask(options, Ucp.UCP_OP_ATTR_FIELD_FLAGS());
-      ucp_request_param_t.flags(options, Ucp.UCP_EP_CLOSE_FLAG_FORCE());
-      onEndpoints(endpoint -> Ucp.ucp_ep_close_nbx(endpoint, options));
+      onEndpoints(endpoint -> Ucp.ucp_ep_close_nbx(endpoint, forcing(arena)));
+      endpoints.clear();
     }
     progress();
   }
@@ -128,17 +148,35 @@ final class Worker {
 
   /** Starts an operation on each endpoint, and waits a while for them all to end. */
   private void onEndpoints(UnaryOperator<MemorySegment> operation) {
-    long[] requests = endpoints.stream().map(operation).mapToLong(MemorySegment::address).toArray();
+    await(endpoints.stream().map(operation).mapToLong(MemorySegment::address).toArray());
+  }
+
+  /** Gives requests a while to end, frees them, and returns whether all have ended. */
+  private boolean await(long... requests) {
     long start = System.nanoTime();
+    boolean haveEnded = true;
     for (long request : requests) {
       long state = Calls.poll(request);
-      while (Calls.isPending(state) && System.nanoTime() - start < LINGER.toNanos()) {
-        if (!Calls.progress(pointer)) {
+      while (Calls.isPending(state) && !isHalted && System.nanoTime() - start < LINGER.toNanos()) {
+        if (!progressUnlessHalted()) {
           Backoff.pause(System.nanoTime() - start);
         }
         state = Calls.poll(state);
       }
+      haveEnded &= !Calls.isPending(state);
       Calls.abandon(state);
     }
+    return haveEnded;
+  }
+
+  private boolean progressUnlessHalted() {
+    return !isHalted && Calls.progress(pointer);
+  }
+
+  private static MemorySegment forcing(Arena arena) {
+    MemorySegment options = ucp_request_param_t.allocate(arena);
+    ucp_request_param_t.op_attr_mask(options, Ucp.UCP_OP_ATTR_FIELD_FLAGS());
+    ucp_request_param_t.flags(options, Ucp.UCP_EP_CLOSE_FLAG_FORCE());
+    return options;
   }
 }

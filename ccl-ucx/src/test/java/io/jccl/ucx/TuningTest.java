@@ -25,7 +25,7 @@ class TuningTest {
     assertThat(Tuning.of(INFINIBAND, OLD, Map.of()))
         .containsEntry("NET_DEVICES", "ib0,mlx5_0:1")
         .doesNotContainKey("RNDV_THRESH");
-    assertThat(Tuning.of(ETHERNET, OLD, Map.of())).containsEntry("RNDV_THRESH", "inf");
+    assertThat(Tuning.of(ETHERNET, OLD, Map.of())).containsEntry("RNDV_THRESH", "131072");
   }
 
   @Test

@@ -14,6 +14,7 @@ import io.jccl.spi.CollectiveCheck;
 import io.jccl.spi.CollectiveCheck.Outcomes;
 import io.jccl.spi.NetworkProvider.Member;
 import io.jccl.topology.Hardware;
+import io.jccl.topology.Nic;
 import io.jccl.topology.Site;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -50,6 +51,7 @@ public final class Bootstrap {
    * @param creation under way for the job's own communicator
    * @param address where its transports listen
    * @param network null if there is one node
+   * @param nics the names of those assigned to this rank; none for any
    * @param root on rank 0, what goes on answering at the rendezvous
    */
   public record Result(
@@ -62,6 +64,7 @@ public final class Bootstrap {
       Supplier<Hardware> hardware,
       ShmTransport node,
       Networks.@Nullable Chosen network,
+      List<String> nics,
       @Nullable BootstrapRoot root) {}
 
   /** Asking hwloc starts a process and an XML parser, and its answer does not change. */
@@ -118,18 +121,19 @@ public final class Bootstrap {
     Supplier<Hardware> hardware =
         () -> Objects.requireNonNullElseGet(given.get(), () -> Detected.HARDWARE);
     List<Site> sites =
-        everywhere(
-                () -> {
-                  settings.topologyFile().map(Hardware::read).ifPresent(given::set);
-                  boolean needsNics = given.get() != null || neighbours.size() < peers.size();
-                  Hardware known = needsNics ? hardware.get() : Hardware.detectNumaNodes();
-                  return Site.of(
-                          known, sharesMemory ? neighbours.getFirst() : rank, settings.podId())
-                      .encode();
-                })
-            .stream()
-            .map(Site::decode)
-            .toList();
+        sitesOf(
+            () -> {
+              settings.topologyFile().map(Hardware::read).ifPresent(given::set);
+              boolean needsNics = given.get() != null || neighbours.size() < peers.size();
+              Hardware known = needsNics ? hardware.get() : Hardware.detectNumaNodes();
+              return Site.of(known, sharesMemory ? neighbours.getFirst() : rank, settings.podId());
+            });
+    List<Nic> nics = List.of();
+    if (sites.stream().anyMatch(site -> site.network().ports() > 1)) {
+      nics = ownNics(sites, hardware.get());
+      Site own = sites.get(rank).using(nics);
+      sites = sitesOf(() -> own);
+    }
     String secret = contact.terms().secret();
     Networks.Chosen network =
         sites.stream().allMatch(site -> site.node() == 0)
@@ -148,7 +152,23 @@ public final class Bootstrap {
         hardware,
         requireNonNull(node),
         network,
+        nics.stream().flatMap(nic -> nic.names().stream()).toList(),
         contact.root());
+  }
+
+  private List<Site> sitesOf(Supplier<Site> own) {
+    return everywhere(() -> own.get().encode()).stream().map(Site::decode).toList();
+  }
+
+  /** Containers of one host have its NICs in common, though they share no memory. */
+  private List<Nic> ownNics(List<Site> sites, Hardware hardware) {
+    List<Integer> onHost =
+        IntStream.range(0, sites.size())
+            .filter(r -> sites.get(r).host() == sites.get(rank).host())
+            .boxed()
+            .toList();
+    int[] numaNodes = onHost.stream().mapToInt(r -> sites.get(r).numaNode()).toArray();
+    return hardware.assignNics(numaNodes).get(onHost.indexOf(rank));
   }
 
   private PeerInfo ownInfo(Networks networks) {

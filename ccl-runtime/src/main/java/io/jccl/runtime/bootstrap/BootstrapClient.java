@@ -48,6 +48,7 @@ final class BootstrapClient {
 
   /** Joins the others, and returns once all have joined. */
   Contact join(Object place, TargetFinder finder) {
+    Handshake.prepare();
     IOException last;
     do {
       boolean mayBeStale = true;

@@ -5,6 +5,7 @@ import io.jccl.JcclTimeoutException;
 import io.jccl.runtime.control.RankList;
 import io.jccl.runtime.settings.Settings;
 import io.jccl.runtime.transport.socket.ControlConnection;
+import io.jccl.runtime.transport.socket.Handshake;
 import io.jccl.runtime.transport.socket.Listener;
 import io.jccl.runtime.transport.socket.Message;
 import io.jccl.runtime.transport.socket.Sockets;
@@ -121,6 +122,7 @@ public final class BootstrapRoot implements AutoCloseable {
   }
 
   private void admit(Hello own, Deadline deadline) {
+    Handshake.prepare();
     hellos.put(0, own);
     expected = own.size();
     try {

@@ -44,6 +44,7 @@ public final class Context {
   private final PeerTable peers;
   private final RankMap everyone;
   private final double ranksPerCore;
+  private final double nicSpeed;
   private final GpuChoice gpuChoice;
   private final ProgressThread progressThread;
   private final ExecutorService asyncThreads;
@@ -57,7 +58,9 @@ public final class Context {
     this.trace = trace;
     this.peers = new PeerTable(job.peers(), job.sites());
     this.everyone = peers.everyone(settings.rank());
-    this.ranksPerCore = peers.topologyOf(everyone).ranksPerCore();
+    Topology topology = peers.topologyOf(everyone);
+    this.ranksPerCore = topology.ranksPerCore();
+    this.nicSpeed = topology.level(1).bytesPerSecond();
     this.gpuChoice =
         new GpuChoice(job.secret(), settings.cudaDevice(), peers.placeOnHost(settings.rank()));
     this.progressThread = new ProgressThread(job.control(), settings.rank());
@@ -175,7 +178,8 @@ public final class Context {
 
   /** Returns this rank as a member of a network, which the purpose tells from all others. */
   public Member member(RankMap ranks, String purpose) {
-    return new Member(ranks.rank(), ranks.size(), job.address(), job.secret() + purpose);
+    return new Member(
+        ranks.rank(), ranks.size(), job.address(), job.secret() + purpose, job.nics(), nicSpeed);
   }
 
   /** Returns a communicator's place and transports, for the log. */

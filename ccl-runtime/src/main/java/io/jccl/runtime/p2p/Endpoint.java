@@ -207,8 +207,18 @@ final class Endpoint {
     filling.clear();
   }
 
+  /** Data that has been asked for may go straight to its receive. */
+  private long peek(Link from) {
+    Receive next = filling.peekFirst();
+    MemorySegment memory = next == null ? null : next.payload.plain();
+    return next == null || memory == null || !next.payload.isAccessible()
+        ? from.peek()
+        : from.peekInto(
+            memory, next.moved, next.envelope.bytes() - next.moved, FrameKind.DATA.header(0, 0));
+  }
+
   private boolean read(Link from) {
-    long at = from.peek();
+    long at = peek(from);
     if (at == Link.NOT_READY) {
       return false;
     }
@@ -261,7 +271,9 @@ final class Endpoint {
     if (!receive.payload.isAccessible()) {
       return false;
     }
-    receive.payload.write(receive.moved, from.inbox(), at, bytes);
+    if (!from.isDelivered()) {
+      receive.payload.write(receive.moved, from.inbox(), at, bytes);
+    }
     release(from);
     receive.moved += bytes;
     state.traffic().addReceived(peer, bytes);

@@ -26,8 +26,6 @@ final class SendQueue {
   /** Later messages wait here until the peer asks for more, so that its memory is bounded. */
   static final int OFFERS_AT_A_TIME = 16_384;
 
-  private static final int LONGEST_ZERO_COPY = 4 << 20;
-
   private final P2pEngine p2p;
   private final int peer;
   private final int eagerLimit;
@@ -229,10 +227,11 @@ final class SendQueue {
     long header = FrameKind.DATA.header(0, 0);
     long left = send.payload.bytes() - send.moved;
     MemorySegment memory = send.payload.plain();
-    if (memory != null
-        && send.payload.bytes() >= Link.LEAST_ZERO_COPY
-        && link.canSendZeroCopy(memory)) {
-      int bytes = (int) Math.min(left, LONGEST_ZERO_COPY);
+    int bytes =
+        memory == null || send.payload.bytes() < Link.LEAST_ZERO_COPY
+            ? 0
+            : link.zeroCopyBytes(memory, left);
+    if (memory != null && bytes > 0) {
       long frame = link.sendZeroCopy(memory, send.moved, bytes, header);
       if (frame == Link.NOT_READY) {
         return false;

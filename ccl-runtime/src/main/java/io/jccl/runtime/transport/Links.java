@@ -22,9 +22,12 @@ public record Links(
     return node.reaches(peer);
   }
 
-  /** Called when a call fails, before its buffers go back to the caller. */
+  /** Does {@link Transport#revokeZeroCopy}. */
   public void revokeZeroCopy() {
     node.revokeZeroCopy();
+    if (network != null) {
+      network.revokeZeroCopy();
+    }
   }
 
   /** Does {@link Transport#progress} on the network; shared memory needs none. */

@@ -1,6 +1,8 @@
 package io.jccl.runtime.transport;
 
+import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.util.Objects.requireNonNull;
 
 import io.jccl.runtime.transport.socket.Message;
 import io.jccl.spi.Link;
@@ -92,6 +94,13 @@ public final class NetworkChannel implements Transport {
   }
 
   @Override
+  public void revokeZeroCopy() {
+    if (network != null) {
+      network.revokeZeroCopy();
+    }
+  }
+
+  @Override
   public void close() {
     if (network != null) {
       network.close();
@@ -162,6 +171,26 @@ public final class NetworkChannel implements Transport {
     }
 
     @Override
+    public int zeroCopyBytes(MemorySegment memory, long bytes) {
+      return direct == null ? 0 : direct.zeroCopyBytes(memory, bytes);
+    }
+
+    @Override
+    public long sendZeroCopy(MemorySegment memory, long offset, int bytes, long fingerprint) {
+      return requireNonNull(direct).sendZeroCopy(memory, offset, bytes, fingerprint);
+    }
+
+    @Override
+    public boolean isReleased(long frame) {
+      return requireNonNull(direct).isReleased(frame);
+    }
+
+    @Override
+    public long peekInto(MemorySegment memory, long offset, long room, long fingerprint) {
+      return source != null ? source.peekInto(memory, offset, room, fingerprint) : peek();
+    }
+
+    @Override
     public long peek() {
       if (source != null) {
         return source.peek();
@@ -178,6 +207,11 @@ public final class NetworkChannel implements Transport {
     @Override
     public MemorySegment inbox() {
       return source != null ? source.inbox() : scratch();
+    }
+
+    @Override
+    public boolean isDelivered() {
+      return source != null && source.isDelivered();
     }
 
     @Override

@@ -11,6 +11,9 @@ final class ReduceTask extends Task {
   private final RemoteSource[] remotes;
   private final @Nullable Cursor own;
 
+  /** The target, if this only receives, from a network that may write there by itself. */
+  private final @Nullable Cursor directTarget;
+
   ReduceTask(Workspace work, Cursor target, Source[] sources) {
     super(work, target);
     this.sources = sources;
@@ -25,6 +28,9 @@ final class ReduceTask extends Task {
     }
     this.remotes = found.toArray(new RemoteSource[0]);
     this.own = local;
+    boolean onlyReceives =
+        sources.length == 1 && local == null && remotes[0].form() == target.form();
+    this.directTarget = onlyReceives && remotes[0].isOnNetwork() ? target : null;
   }
 
   @Override
@@ -42,7 +48,7 @@ final class ReduceTask extends Task {
     }
     long elements = left;
     for (RemoteSource remote : remotes) {
-      if (!remote.open(fingerprint, left)) {
+      if (!remote.open(fingerprint, left, directTarget)) {
         awaited = remote.peer();
         return Step.BLOCKED;
       }
@@ -50,7 +56,9 @@ final class ReduceTask extends Task {
     }
     for (long todo = elements; todo > 0; ) {
       long piece = Math.min(todo, cursor.contiguous());
-      work.arithmetic().reduce(cursor, sources, piece);
+      if (directTarget == null || !remotes[0].isDelivered()) {
+        work.arithmetic().reduce(cursor, sources, piece);
+      }
       cursor.skip(piece);
       for (Source source : sources) {
         source.skip(piece);
@@ -68,7 +76,7 @@ final class ReduceTask extends Task {
   @Override
   void doWhole(IntConsumer idle) {
     for (RemoteSource remote : remotes) {
-      while (!remote.open(work.fingerprint(), left)) {
+      while (!remote.open(work.fingerprint(), left, null)) {
         remote.await(idle);
       }
     }

@@ -7,6 +7,7 @@ import io.jccl.spi.BuiltInType;
 import io.jccl.spi.Link;
 import java.lang.foreign.MemorySegment;
 import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** Walks through a message from a peer, reading each frame where the link has it. */
 final class RemoteSource implements Source {
@@ -28,12 +29,23 @@ final class RemoteSource implements Source {
     this.work = work;
   }
 
-  /** Returns whether a frame is at hand. A new one must have the fingerprint. */
-  boolean open(long fingerprint, long elementsLeft) {
+  /**
+   * Returns whether a frame is at hand. A new one must have the fingerprint.
+   *
+   * @param target where its elements belong, if they only have to be copied there
+   */
+  boolean open(long fingerprint, long elementsLeft, @Nullable Cursor target) {
     if (open) {
       return true;
     }
-    offset = link.peek();
+    offset =
+        target == null || target.type() != type() || target.padded() != null
+            ? link.peek()
+            : link.peekInto(
+                target.memory(),
+                target.offset(),
+                target.contiguous() << type().shift(),
+                fingerprint);
     if (offset == Link.NOT_READY) {
       return false;
     }
@@ -52,6 +64,15 @@ final class RemoteSource implements Source {
     while (!link.hasFrame()) {
       idle.accept(peer);
     }
+  }
+
+  boolean isOnNetwork() {
+    return !link.isSharedMemory();
+  }
+
+  /** Returns whether the frame has gone straight to the target. */
+  boolean isDelivered() {
+    return link.isDelivered();
   }
 
   int peer() {

@@ -10,7 +10,6 @@ import java.util.function.IntConsumer;
 
 /** Sends blocks: packed into the link's frames or, from a shared buffer, with no copy. */
 final class SendTask extends Task {
-  private static final int LONGEST_ZERO_COPY = 1 << 29;
 
   private final Form form;
   private final Link link;
@@ -26,7 +25,8 @@ final class SendTask extends Task {
    * Makes a send.
    *
    * @param oneWay whether this rank receives nothing in the same call
-   * @param leastZeroCopyBuffer the bytes that a buffer must have to be sent from with no copy
+   * @param leastZeroCopyBuffer the bytes that a buffer must have for a neighbour to read it in
+   *     place
    */
   SendTask(
       Workspace work,
@@ -38,7 +38,7 @@ final class SendTask extends Task {
       long leastZeroCopyBuffer) {
     super(work, source);
     this.tunesWindow = oneWay && link.isSharedMemory();
-    this.leastZeroCopyBuffer = leastZeroCopyBuffer;
+    this.leastZeroCopyBuffer = link.isSharedMemory() ? leastZeroCopyBuffer : 0;
     this.awaited = to.peer();
     this.form = to.form();
     this.traffic = traffic;
@@ -56,7 +56,8 @@ final class SendTask extends Task {
   @Override
   Step step() {
     if (left > 0 || owesFrame) {
-      if (!(canSendZeroCopy() ? sendZeroCopy() : pack())) {
+      int inPlace = zeroCopyElements();
+      if (!(inPlace > 0 ? sendZeroCopy(inPlace) : pack())) {
         return Step.BLOCKED;
       }
       owesFrame = false;
@@ -101,13 +102,17 @@ final class SendTask extends Task {
     return at;
   }
 
-  private boolean canSendZeroCopy() {
-    return cursor.contiguous() << wire.shift() >= Link.LEAST_ZERO_COPY
-        && cursor.memory().byteSize() >= leastZeroCopyBuffer
-        && cursor.padded() == null
-        && work.precision().halvings() == 0
-        && cursor.type() == wire
-        && link.canSendZeroCopy(cursor.memory());
+  private int zeroCopyElements() {
+    long bytes = cursor.contiguous() << wire.shift();
+    boolean suits =
+        bytes >= Link.LEAST_ZERO_COPY
+            && cursor.memory().byteSize() >= leastZeroCopyBuffer
+            && cursor.padded() == null
+            && work.precision().halvings() == 0
+            && cursor.type() == wire;
+    return suits
+        ? work.precision().whole(link.zeroCopyBytes(cursor.memory(), bytes) >> wire.shift())
+        : 0;
   }
 
   private boolean pack() {
@@ -132,10 +137,8 @@ final class SendTask extends Task {
     return true;
   }
 
-  private boolean sendZeroCopy() {
-    long elements =
-        Math.min(cursor.contiguous(), work.precision().whole(LONGEST_ZERO_COPY >> wire.shift()));
-    int bytes = (int) (elements << wire.shift());
+  private boolean sendZeroCopy(int elements) {
+    int bytes = elements << wire.shift();
     long frame = link.sendZeroCopy(cursor.memory(), cursor.offset(), bytes, fingerprint);
     if (frame == Link.NOT_READY) {
       return false;

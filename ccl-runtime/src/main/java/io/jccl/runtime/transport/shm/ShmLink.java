@@ -20,6 +20,7 @@ final class ShmLink implements Link {
   private static final int ZERO_COPY = 1 << 31;
   private static final int PING_PONG = 1 << 30;
 
+  private static final int LONGEST_ZERO_COPY = 1 << 29;
   private static final int LEAST_RING = 512;
 
   /** Holds {@link #LEAST_QUEUE} small frames wherever they start. */
@@ -194,8 +195,9 @@ final class ShmLink implements Link {
   }
 
   @Override
-  public boolean canSendZeroCopy(MemorySegment memory) {
-    return buffers.regionOf(memory) != null && neighbour.mapsOurBuffers();
+  public int zeroCopyBytes(MemorySegment memory, long bytes) {
+    boolean isMapped = buffers.regionOf(memory) != null && neighbour.mapsOurBuffers();
+    return isMapped ? (int) Math.min(bytes, LONGEST_ZERO_COPY) : 0;
   }
 
   @Override

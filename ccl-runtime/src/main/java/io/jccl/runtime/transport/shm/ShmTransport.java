@@ -73,6 +73,7 @@ public final class ShmTransport implements AutoCloseable {
       return same;
     }
 
+    @Override
     public void revokeZeroCopy() {
       inUse.forEach(ShmLink::revoke);
     }

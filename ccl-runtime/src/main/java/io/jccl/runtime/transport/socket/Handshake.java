@@ -10,8 +10,9 @@ import java.net.ProtocolException;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
-import java.security.GeneralSecurityException;
+import java.security.InvalidKeyException;
 import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
@@ -51,6 +52,13 @@ public final class Handshake {
     this.rank = rank;
     this.dialling = dialling;
     this.ownGreeting = ByteBuffer.allocate(GREETING_BYTES).put(MAGIC).put(Sockets.nonce()).array();
+  }
+
+  /**
+   * Loads the JDK's cryptography, which is slow. Otherwise one end would wait while the other did.
+   */
+  public static void prepare() {
+    var _ = newMac();
   }
 
   /** Starts to connect to a {@link Listener}. */
@@ -128,13 +136,21 @@ public final class Handshake {
 
   private byte[] proof(boolean ofDialler, int prover) {
     try {
-      Mac mac = Mac.getInstance("HmacSHA256");
+      Mac mac = newMac();
       mac.init(new SecretKeySpec(("jccl " + secret).getBytes(UTF_8), mac.getAlgorithm()));
       mac.update(ByteBuffer.allocate(5).put((byte) (ofDialler ? 1 : 0)).putInt(prover).array());
       mac.update(dialling ? ownGreeting : peerGreeting.array());
       mac.update(dialling ? peerGreeting.array() : ownGreeting);
       return ByteBuffer.allocate(PROOF_BYTES).putInt(prover).put(mac.doFinal()).array();
-    } catch (GeneralSecurityException e) {
+    } catch (InvalidKeyException e) {
+      throw new IllegalStateException("HMAC takes any key, but this JVM's does not.", e);
+    }
+  }
+
+  private static Mac newMac() {
+    try {
+      return Mac.getInstance("HmacSHA256");
+    } catch (NoSuchAlgorithmException e) {
       throw new IllegalStateException("Every JVM must have HmacSHA256, but this one has not.", e);
     }
   }
