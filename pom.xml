@@ -105,7 +105,7 @@
           <compilerArgs>
             <!-- 'exports' would make JSpecify a dependency of every user's build. -->
             <!-- 'path' objects to what Maven and other people's manifests put on the class path. -->
-            <arg>-Xlint:all,-processing,-incubating,-exports,-path</arg>
+            <arg>-Xlint:all,-processing,-exports,-path</arg>
             <arg>-Werror</arg>
             <!-- Spinning a class for each concatenation keeps the JIT busy as a rank starts. -->
             <arg>-XDstringConcat=inline</arg>
@@ -125,7 +125,7 @@
         <version>3.6.1</version>
         <configuration>
           <useModulePath>false</useModulePath>
-          <argLine>--add-modules jdk.incubator.vector --enable-native-access=ALL-UNNAMED</argLine>
+          <argLine>--enable-native-access=ALL-UNNAMED</argLine>
           <excludedGroups>${skipped.gpu.tags},${skipped.tags}</excludedGroups>
           <forkedProcessTimeoutInSeconds>2400</forkedProcessTimeoutInSeconds>
           <environmentVariables>

@@ -25,5 +25,33 @@
         <filtering>true</filtering>
       </resource>
     </resources>
+    <plugins>
+      <!-- The optional C kernels. Without a compiler the build goes on, and Java does their work. -->
+      <plugin>
+        <artifactId>maven-antrun-plugin</artifactId>
+        <version>3.2.0</version>
+        <executions>
+          <execution>
+            <phase>process-resources</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+            <configuration>
+              <target>
+                <property name="kernels" value="${project.build.outputDirectory}/io/jccl/runtime/kernel"/>
+                <mkdir dir="${kernels}"/>
+                <apply executable="cc" dest="${kernels}" osfamily="unix" failifexecutionfails="false">
+                  <arg line="-O3 -Wall -Wextra -ffp-contract=off -fno-trapping-math -shared -fPIC -s -o"/>
+                  <targetfile/>
+                  <srcfile/>
+                  <fileset file="src/main/c/kernels.c"/>
+                  <mergemapper to="libjccl-${os.arch}.so"/>
+                </apply>
+              </target>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 </project>

@@ -12,7 +12,6 @@ module io.jccl.runtime {
   requires io.jccl.algorithms;
   requires io.jccl.selector;
   requires io.jccl.topology;
-  requires static jdk.incubator.vector;
   requires static jdk.jfr;
 
   exports io.jccl.runtime.call to

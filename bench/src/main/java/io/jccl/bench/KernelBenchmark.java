@@ -1,8 +1,6 @@
 package io.jccl.bench;
 
-import io.jccl.runtime.kernel.Combiner;
-import io.jccl.runtime.kernel.Kernels;
-import io.jccl.runtime.kernel.Mapper;
+import io.jccl.runtime.kernel.Tile;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import java.lang.foreign.Arena;
@@ -43,27 +41,23 @@ public class KernelBenchmark {
   /** JMH makes the instance. */
   public KernelBenchmark() {}
 
-  /** Looks the kernels up, as the runtime does once for each plan. */
+  /** Makes the tiles, as the runtime does once for each plan. */
   @Setup
   public void prepare() {
     MemorySegment a = elements(type);
     MemorySegment b = elements(type);
     MemorySegment out = elements(type);
-    Combiner combiner = Kernels.combiner(type.accumulator(), op);
-    if (!type.isNarrowFloat()) {
-      reduction = () -> combiner.combine(out, 0, a, 0, b, 0, count);
-      return;
-    }
-    MemorySegment wideA = elements(type.accumulator());
-    MemorySegment wideB = elements(type.accumulator());
-    Mapper widener = Kernels.widener(type);
-    Mapper narrower = Kernels.narrower(type);
+    Tile sum = Tile.of(type, op);
+    Tile term = Tile.of(type, op);
     reduction =
         () -> {
-          widener.map(wideA, 0, a, 0, count);
-          widener.map(wideB, 0, b, 0, count);
-          combiner.combine(wideA, 0, wideA, 0, wideB, 0, count);
-          narrower.map(out, 0, wideA, 0, count);
+          for (long done = 0; done < count; done += sum.capacity()) {
+            int piece = (int) Math.min(sum.capacity(), count - done);
+            sum.load(type, a, done << type.shift(), piece);
+            term.load(type, b, done << type.shift(), piece);
+            sum.combine(op, term, piece);
+            sum.store(type, out, done << type.shift(), piece);
+          }
         };
   }
 

@@ -2,7 +2,6 @@ package io.jccl.runtime;
 
 import io.jccl.Communicator;
 import io.jccl.runtime.context.Context;
-import io.jccl.runtime.kernel.JitWarmup;
 import io.jccl.runtime.settings.Settings;
 import io.jccl.runtime.settings.Sources;
 import io.jccl.spi.Connector;
@@ -21,9 +20,6 @@ public final class RuntimeConnector implements Connector {
       System.getLogger("io.jccl").log(Level.WARNING, warning);
     }
     Settings settings = Settings.read(sources);
-    if (settings.size() > 1) {
-      JitWarmup.start();
-    }
     return Context.connect(
         settings,
         context ->

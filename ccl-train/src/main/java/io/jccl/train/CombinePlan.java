@@ -12,9 +12,11 @@ final class CombinePlan {
   final Moves hopToSlots;
   final Moves slotsToHop;
   final Moves hopToRows;
+  final NodeCombinePlan onHost;
 
   CombinePlan(Placement placement, RowCounts rowCounts, Slots slots, int rank) {
     int ranks = placement.ranks();
+    onHost = new NodeCombinePlan(placement, rowCounts, slots, rank);
     hop =
         new Hop(
             IntStream.range(0, ranks).map(source -> rowCounts.between(source, rank)).toArray(),

@@ -6,8 +6,10 @@ import io.jccl.Buffer;
 import io.jccl.DataType;
 import io.jccl.LocalOperations;
 import io.jccl.spi.CollectiveCheck;
+import io.jccl.spi.RowSums;
 import io.jccl.train.RowExchange.Use;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -198,7 +200,13 @@ public final class Routing {
   }
 
   private void sum(long width, Buffer rows, @Nullable Buffer weights, Buffer output) {
-    local.sumRows(width, fetch(width, rows), slots.places(), slots.topK(), weights, output);
+    NodeCombinePlan plan = combinePlan.onHost;
+    if (local instanceof RowSums sums && exchange.canStage(plan, width, rows)) {
+      List<Buffer> sources = exchange.stage(plan, width, rows);
+      sums.sumRows(width, sources, plan.sources, plan.rows, slots.topK(), weights, output);
+    } else {
+      local.sumRows(width, fetch(width, rows), slots.places(), slots.topK(), weights, output);
+    }
   }
 
   /** Returns the rows of this rank's slots, in the order of their line-up. */

@@ -8,6 +8,7 @@ import io.jccl.DeviceStream;
 import io.jccl.LocalOperations;
 import io.jccl.spi.CollectiveCheck;
 import io.jccl.train.DispatchPlanner.Delivery;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -110,6 +111,35 @@ final class RowExchange implements AutoCloseable {
       each.toRows().apply(local, width, inbox.slice(first, each.tokens() * width), rows);
       first += each.tokens() * width;
     }
+  }
+
+  /** Collectively makes room for {@link #stage}, and returns whether there is any. */
+  boolean canStage(NodeCombinePlan plan, long width, Buffer rows) {
+    return !rows.isOnDevice()
+        && staging.reserve(plan.rowsToWindow.to().length * width * rows.type().byteSize());
+  }
+
+  /** Brings all of this rank's slots' rows within its reach, and returns the plan's sources. */
+  List<Buffer> stage(NodeCombinePlan plan, long width, Buffer rows) {
+    List<Buffer> sources = new ArrayList<>();
+    for (int i = 0; i < plan.node.length; i++) {
+      Buffer part = staging.partOf(plan.node[i], rows.type(), 0, plan.staged[i] * width);
+      if (plan.node[i] == comm.rank()) {
+        plan.rowsToWindow.apply(local, width, rows, part);
+      }
+      sources.add(plan.node[i] == comm.rank() ? rows : part);
+    }
+    if (plan.node.length < comm.size()) {
+      sources.add(
+          send(
+              plan.far,
+              width,
+              rows,
+              out -> plan.rowsToFar.apply(local, width, rows, out),
+              Use.INBOX));
+    }
+    staging.open();
+    return sources;
   }
 
   @Override

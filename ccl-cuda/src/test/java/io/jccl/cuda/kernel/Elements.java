@@ -4,13 +4,19 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 
-import io.jccl.runtime.kernel.Kernels;
+import io.jccl.runtime.kernel.FloatTile;
 import io.jccl.spi.BuiltInType;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.Map;
 import java.util.random.RandomGenerator;
+import java.util.stream.Collectors;
 
 /** Elements to test with. */
 final class Elements {
+  private static final Map<BuiltInType, FloatTile> TILES =
+      Arrays.stream(BuiltInType.values()).collect(Collectors.toMap(type -> type, FloatTile::new));
+
   private static final double[] EDGES = {
     0.0,
     -0.0,
@@ -51,7 +57,8 @@ final class Elements {
         case FLOAT32 -> elements.set(JAVA_FLOAT_UNALIGNED, at, (float) value);
         default -> {
           single.set(JAVA_FLOAT_UNALIGNED, 0, (float) value);
-          Kernels.narrower(type).map(elements, at, single, 0, 1);
+          TILES.get(type).load(BuiltInType.FLOAT32, single, 0, 1);
+          TILES.get(type).store(type, elements, at, 1);
         }
       }
     }
@@ -60,7 +67,8 @@ final class Elements {
   static boolean isNan(MemorySegment elements, long at, BuiltInType type) {
     if (type.isNarrowFloat()) {
       float[] single = new float[1];
-      Kernels.widener(type).map(MemorySegment.ofArray(single), 0, elements, at, 1);
+      TILES.get(type).load(type, elements, at, 1);
+      TILES.get(type).store(BuiltInType.FLOAT32, MemorySegment.ofArray(single), 0, 1);
       return Float.isNaN(single[0]);
     }
     return switch (type) {

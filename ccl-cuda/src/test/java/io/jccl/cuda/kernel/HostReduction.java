@@ -1,10 +1,7 @@
 package io.jccl.cuda.kernel;
 
-import io.jccl.cuda.kernel.Operand.Form;
-import io.jccl.runtime.kernel.Kernels;
-import io.jccl.runtime.kernel.Mapper;
+import io.jccl.runtime.kernel.Tile;
 import io.jccl.spi.BuiltInType;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -12,25 +9,23 @@ import java.lang.foreign.MemorySegment;
  */
 record HostReduction(MemorySegment memory, long base, Reduction reduction) {
   void run() {
-    BuiltInType accumulator = reduction.type().accumulator();
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment result = load(reduction.sources().getFirst(), arena);
+    Tile sum = Tile.of(reduction.type(), reduction.op());
+    Tile term = Tile.of(reduction.type(), reduction.op());
+    for (long first = 0; first < reduction.count(); first += sum.capacity()) {
+      int count = (int) Math.min(sum.capacity(), reduction.count() - first);
+      load(sum, reduction.sources().getFirst(), first, count);
       for (Operand source : reduction.sources().subList(1, reduction.sources().size())) {
-        Kernels.combiner(accumulator, reduction.op())
-            .combine(result, 0, result, 0, load(source, arena), 0, reduction.count());
+        load(term, source, first, count);
+        sum.combine(reduction.op(), term, count);
       }
       switch (reduction.finish()) {
         case Finish.None _ -> {}
-        case Finish.Scale(double factor) ->
-            map(Kernels.scaler(accumulator, factor), result, result);
-        case Finish.Divide(int divisor) ->
-            map(Kernels.divider(accumulator, divisor), result, result);
+        case Finish.Scale(double factor) -> sum.scale(factor, count);
+        case Finish.Divide(int divisor) -> sum.divide(divisor, count);
       }
-      if (isNarrow(reduction.target(), Form.PLAIN)) {
-        map(Kernels.narrower(reduction.type()), bytesOf(reduction.target()), result);
-      } else {
-        bytesOf(reduction.target()).copyFrom(rounded(reduction.target(), result, arena));
-      }
+      BuiltInType stored = typeOf(reduction.target());
+      round(sum, reduction.target(), count);
+      sum.store(stored, bytesOf(reduction.target()), first << stored.shift(), count);
     }
   }
 
@@ -39,30 +34,18 @@ record HostReduction(MemorySegment memory, long base, Reduction reduction) {
         operand.address() - base, reduction.count() * operand.elementBytes(reduction.type()));
   }
 
-  private MemorySegment load(Operand source, Arena arena) {
-    MemorySegment values =
-        arena.allocate(reduction.count() * reduction.type().accumulator().byteSize());
-    if (isNarrow(source, Form.PLAIN)) {
-      map(Kernels.widener(reduction.type()), values, bytesOf(source));
-      return values;
+  private void load(Tile tile, Operand source, long first, int count) {
+    tile.load(typeOf(source), bytesOf(source), first << typeOf(source).shift(), count);
+    round(tile, source, count);
+  }
+
+  private void round(Tile tile, Operand operand, int count) {
+    if (reduction.type().isNarrowFloat() && operand.form() == Operand.Form.ROUNDED) {
+      tile.round(count);
     }
-    return rounded(source, values.copyFrom(bytesOf(source)), arena);
   }
 
-  private MemorySegment rounded(Operand operand, MemorySegment values, Arena arena) {
-    if (isNarrow(operand, Form.ROUNDED)) {
-      MemorySegment codes = arena.allocate(values.byteSize());
-      map(Kernels.narrower(reduction.type()), codes, values);
-      map(Kernels.widener(reduction.type()), values, codes);
-    }
-    return values;
-  }
-
-  private boolean isNarrow(Operand operand, Form form) {
-    return reduction.type().isNarrowFloat() && operand.form() == form;
-  }
-
-  private void map(Mapper mapper, MemorySegment out, MemorySegment in) {
-    mapper.map(out, 0, in, 0, reduction.count());
+  private BuiltInType typeOf(Operand operand) {
+    return operand.form() == Operand.Form.PLAIN ? reduction.type() : reduction.type().accumulator();
   }
 }

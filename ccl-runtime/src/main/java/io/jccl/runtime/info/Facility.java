@@ -4,7 +4,7 @@ import io.jccl.JcclException;
 import io.jccl.runtime.bootstrap.Hello;
 import io.jccl.runtime.bootstrap.Networks;
 import io.jccl.runtime.device.DeviceProvider;
-import io.jccl.runtime.kernel.Kernels;
+import io.jccl.runtime.kernel.NativeLibrary;
 import io.jccl.runtime.transport.shm.SharedDirectory;
 import io.jccl.topology.Hardware;
 import java.util.ArrayList;
@@ -25,7 +25,7 @@ public record Facility(String name, boolean works, String detail) {
   /** Tries every facility in this process. */
   public static List<Facility> probeAll() {
     List<Facility> found = new ArrayList<>();
-    found.add(new Facility("vectors", Kernels.vectorized(), Kernels.describe()));
+    found.add(describeVectors());
     found.add(probe("shm", SharedDirectory::describe));
     Networks.providers().forEach(net -> found.add(probe(net.name(), net::describe)));
     Facility cuda = probe("cuda", () -> DeviceProvider.find().describe());
@@ -37,6 +37,16 @@ public record Facility(String name, boolean works, String detail) {
     Hardware hardware = Hardware.detect();
     found.add(new Facility("hwloc", !hardware.isFlat(), hardware.source()));
     return found;
+  }
+
+  private static Facility describeVectors() {
+    String mode = System.getProperty("java.vm.info", "");
+    boolean compiles = !mode.contains("interpreted mode") && !mode.contains("emulated-client");
+    String inJava = compiles ? "in Java" : "not in Java under -Xint or -XX:TieredStopAtLevel";
+    return NativeLibrary.obstacle()
+        .map(
+            why -> new Facility("vectors", compiles, inJava + "; for the faster C kernels, " + why))
+        .orElse(new Facility("vectors", true, "in the C kernels"));
   }
 
   private static String describeDirectMode() {

@@ -27,7 +27,7 @@ final class Libc {
    */
   static boolean copy(
       MemorySegment to, long toOffset, MemorySegment from, long offset, long bytes) {
-    if (COPY == null || !to.isNative() || !from.isNative() || to.isReadOnly()) {
+    if (COPY == null || to.isReadOnly()) {
       return false;
     }
     long target = addressOf(to, toOffset, bytes);
@@ -44,7 +44,7 @@ final class Libc {
     return segment.address() + Objects.checkFromIndexSize(offset, bytes, segment.byteSize());
   }
 
-  private static RuntimeException unchecked(Throwable thrown) {
+  static RuntimeException unchecked(Throwable thrown) {
     if (thrown instanceof Error error) {
       throw error;
     }

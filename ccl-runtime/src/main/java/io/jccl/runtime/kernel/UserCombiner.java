@@ -11,7 +11,7 @@ import java.lang.foreign.MemorySegment;
  * Runs a program's operator on packed elements, which it sees as aligned copies in its own layout.
  * Counts are in lanes of a given type. Not thread-safe.
  */
-public final class UserCombiner implements Combiner {
+public final class UserCombiner {
   private static final int TILE_BYTES = 8 * 1024;
 
   private final UserOp op;
@@ -31,7 +31,7 @@ public final class UserCombiner implements Combiner {
     this.right = Arena.ofAuto().allocate(left.byteSize(), alignment);
   }
 
-  @Override
+  /** Sets {@code out = a op b}. The output is exactly one of the inputs, or apart from them. */
   public void combine(
       MemorySegment out,
       long outOffset,

@@ -3,21 +3,19 @@ package io.jccl.runtime.kernel;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
+import io.jccl.spi.BuiltInOp;
+import io.jccl.spi.BuiltInType;
 import java.lang.foreign.MemorySegment;
-import java.util.function.LongBinaryOperator;
 
 /**
  * Kernels for a few numbers, such as a loss or some counts. They take a long at a time, and are
- * done sooner than one of the {@link KernelSpecializer} is entered. Their loops test as unsigned
- * for the reason that {@link ScalarLoop} gives.
+ * done before a {@link Tile} could be loaded.
  */
 final class WordKernels {
   private static final int MOST_BYTES = 4 * Long.BYTES;
 
-  /**
-   * A cast to it spares native memory the virtual calls that {@link KernelSpecializer} tells of.
-   */
-  private static final Class<? extends MemorySegment> NATIVE = SegmentClasses.numbered(0);
+  /** A cast to it spares native memory the virtual calls that arrays elsewhere in the JVM cause. */
+  private static final Class<? extends MemorySegment> NATIVE = MemorySegment.NULL.getClass();
 
   private WordKernels() {}
 
@@ -26,29 +24,10 @@ final class WordKernels {
     return bytes > 0 && bytes <= MOST_BYTES && (bytes & (Integer.BYTES - 1)) == 0;
   }
 
-  static void copy(MemorySegment out, long outOffset, MemorySegment in, long inOffset, int bytes) {
-    int at = 0;
-    do {
-      boolean half = bytes - at < Long.BYTES;
-      write(out, outOffset + at, half, read(in, inOffset + at, half));
-      at += Long.BYTES;
-    } while (Integer.compareUnsigned(at, bytes) < 0);
-  }
-
-  /** Returns an operation, on elements of four or eight bytes, as a function of whole longs. */
-  static LongBinaryOperator functionOf(ElementOperation operation) {
-    LongBinaryOperator each = ScalarArithmetic.of(operation);
-    if (operation.inBytes() == Long.BYTES) {
-      return each;
-    }
-    return (x, y) ->
-        (each.applyAsLong(x >> Integer.SIZE, y >> Integer.SIZE) << Integer.SIZE)
-            | Integer.toUnsignedLong(lowHalf(each.applyAsLong(lowHalf(x), lowHalf(y))));
-  }
-
-  /** Does {@link Combiner#combine} with such a function. */
+  /** Does {@link Kernels#combineWords}. */
   static void combine(
-      LongBinaryOperator function,
+      BuiltInType type,
+      BuiltInOp op,
       MemorySegment out,
       long outOffset,
       MemorySegment a,
@@ -59,30 +38,64 @@ final class WordKernels {
     int at = 0;
     do {
       boolean half = bytes - at < Long.BYTES;
-      combineWord(function, out, outOffset + at, a, aOffset + at, b, bOffset + at, half);
+      long word = onWords(type, op, read(a, aOffset + at, half), read(b, bOffset + at, half));
+      write(out, outOffset + at, half, word);
       at += Long.BYTES;
-    } while (Integer.compareUnsigned(at, bytes) < 0);
+    } while (isBefore(at, bytes));
   }
 
-  /**
-   * A separate method, because the JIT takes several times as long to compile these accesses inside
-   * a loop.
-   */
-  private static void combineWord(
-      LongBinaryOperator function,
-      MemorySegment out,
-      long outOffset,
-      MemorySegment a,
-      long aOffset,
-      MemorySegment b,
-      long bOffset,
-      boolean half) {
-    long word = function.applyAsLong(read(a, aOffset, half), read(b, bOffset, half));
-    write(out, outOffset, half, word);
+  static void copy(MemorySegment out, long outOffset, MemorySegment in, long inOffset, int bytes) {
+    int at = 0;
+    do {
+      boolean half = bytes - at < Long.BYTES;
+      write(out, outOffset + at, half, read(in, inOffset + at, half));
+      at += Long.BYTES;
+    } while (isBefore(at, bytes));
   }
 
-  private static int lowHalf(long word) {
-    return (int) word;
+  /** An unsigned test keeps the JIT from unrolling, whose set-up would outlast so short a loop. */
+  private static boolean isBefore(int at, int end) {
+    return Integer.compareUnsigned(at, end) < 0;
+  }
+
+  private static long onWords(BuiltInType type, BuiltInOp op, long x, long y) {
+    if (type.byteSize() == Long.BYTES) {
+      return onElements(type, op, x, y);
+    }
+    return onElements(type, op, x >> Integer.SIZE, y >> Integer.SIZE) << Integer.SIZE
+        | Integer.toUnsignedLong((int) onElements(type, op, (int) x, (int) y));
+  }
+
+  /** Takes the elements' bits, sign-extended, which keeps the unsigned order too. */
+  private static long onElements(BuiltInType type, BuiltInOp op, long x, long y) {
+    if (type == BuiltInType.FLOAT32) {
+      // A double has over twice a float's digits, so rounding twice gives the same.
+      double result = onReals(op, Float.intBitsToFloat((int) x), Float.intBitsToFloat((int) y));
+      return Float.floatToRawIntBits((float) result);
+    }
+    if (type == BuiltInType.FLOAT64) {
+      return Double.doubleToRawLongBits(
+          onReals(op, Double.longBitsToDouble(x), Double.longBitsToDouble(y)));
+    }
+    long flip = type == BuiltInType.UINT32 || type == BuiltInType.UINT64 ? Long.MIN_VALUE : 0;
+    return switch (op) {
+      case SUM, AVG -> x + y;
+      case PROD -> x * y;
+      case MIN -> Math.min(x ^ flip, y ^ flip) ^ flip;
+      case MAX -> Math.max(x ^ flip, y ^ flip) ^ flip;
+      case BITWISE_AND -> x & y;
+      case BITWISE_OR -> x | y;
+      case BITWISE_XOR -> x ^ y;
+    };
+  }
+
+  private static double onReals(BuiltInOp op, double x, double y) {
+    return switch (op) {
+      case PROD -> x * y;
+      case MIN -> Math.min(x, y);
+      case MAX -> Math.max(x, y);
+      default -> x + y;
+    };
   }
 
   private static long read(MemorySegment memory, long offset, boolean half) {
@@ -97,12 +110,12 @@ final class WordKernels {
     if (NATIVE.isInstance(memory)) {
       MemorySegment known = NATIVE.cast(memory);
       if (half) {
-        known.set(JAVA_INT_UNALIGNED, offset, lowHalf(word));
+        known.set(JAVA_INT_UNALIGNED, offset, (int) word);
       } else {
         known.set(JAVA_LONG_UNALIGNED, offset, word);
       }
     } else if (half) {
-      memory.set(JAVA_INT_UNALIGNED, offset, lowHalf(word));
+      memory.set(JAVA_INT_UNALIGNED, offset, (int) word);
     } else {
       memory.set(JAVA_LONG_UNALIGNED, offset, word);
     }

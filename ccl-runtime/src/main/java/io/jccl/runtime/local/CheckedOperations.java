@@ -5,6 +5,8 @@ import io.jccl.LocalOperations;
 import io.jccl.spi.BuiltInType;
 import io.jccl.spi.DeviceBuffer;
 import io.jccl.spi.HostBuffer;
+import io.jccl.spi.RowSums;
+import java.util.List;
 import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -16,12 +18,12 @@ import org.jspecify.annotations.Nullable;
  * @param deviceOnly whether the view has a stream
  */
 public record CheckedOperations(IntSupplier gpu, Supplier<LocalKernels> device, boolean deviceOnly)
-    implements LocalOperations {
-  private static final LocalKernels HOST = new HostLocalKernels();
+    implements LocalOperations, RowSums {
+  private static final HostLocalKernels HOST = new HostLocalKernels();
 
   @Override
   public void clear(Buffer data) {
-    benchOf(data).clear(target(data));
+    kernelsFor(data).clear(target(data));
   }
 
   @Override
@@ -34,7 +36,7 @@ public record CheckedOperations(IntSupplier gpu, Supplier<LocalKernels> device, 
         from,
         to);
     requireApart(source, target);
-    benchOf(to).copy(source, target);
+    kernelsFor(to).copy(source, target);
   }
 
   @Override
@@ -49,7 +51,7 @@ public record CheckedOperations(IntSupplier gpu, Supplier<LocalKernels> device, 
 
   @Override
   public double sumOfSquares(Buffer data) {
-    return benchOf(data).sumOfSquares(floats(source(data, data)));
+    return kernelsFor(data).sumOfSquares(floats(source(data, data)));
   }
 
   @Override
@@ -63,7 +65,7 @@ public record CheckedOperations(IntSupplier gpu, Supplier<LocalKernels> device, 
         fromRows.length,
         toRows.length);
     requireApart(source, target);
-    benchOf(to)
+    kernelsFor(to)
         .copyRows(
             width << source.lane().shift(),
             source,
@@ -78,21 +80,27 @@ public record CheckedOperations(IntSupplier gpu, Supplier<LocalKernels> device, 
     HostBuffer source = floats(source(from, to));
     HostBuffer target = floats(target(to));
     int[] summed = rowsOf(source, width, rows, -1);
-    require(
-        terms > 0 && summed.length % terms == 0,
-        "%s row numbers do not make sums of %s.",
-        summed.length,
-        terms);
-    requireRows(target, width, summed.length / terms);
-    HostBuffer factors = weights == null ? null : source(weights, to);
-    if (factors != null) {
-      requireFloat32s(factors, summed.length);
-      requireApart(factors, target);
-    }
+    HostBuffer factors = factorsOf(width, summed.length, terms, weights, to);
     if (!isSame(source, target) || !staysInItsRow(summed, terms)) {
       requireApart(source, target);
     }
-    benchOf(to).sumRows(width, source, summed, terms, factors, target);
+    kernelsFor(to).sumRows(width, source, summed, terms, factors, target);
+  }
+
+  @Override
+  public void sumRows(
+      long width,
+      List<Buffer> from,
+      int[] sources,
+      int[] rows,
+      int terms,
+      @Nullable Buffer weights,
+      Buffer to) {
+    require(!to.isOnDevice(), "%s is not on the host.", to);
+    HostBuffer[] buffers =
+        from.stream().map(each -> floats(source(each, to))).toArray(HostBuffer[]::new);
+    HostBuffer factors = factorsOf(width, rows.length, terms, weights, to);
+    HOST.sumRows(width, buffers, sources, rows, terms, factors, floats(target(to)));
   }
 
   @Override
@@ -104,7 +112,7 @@ public record CheckedOperations(IntSupplier gpu, Supplier<LocalKernels> device, 
       requireRows(source, width, target.count());
       requireApart(source, target);
     }
-    benchOf(to).dotRows(width, sources[0], sources[1], target);
+    kernelsFor(to).dotRows(width, sources[0], sources[1], target);
   }
 
   private void blend(Buffer from, float factor, boolean adds, Buffer to) {
@@ -114,10 +122,22 @@ public record CheckedOperations(IntSupplier gpu, Supplier<LocalKernels> device, 
     if (adds || !isSame(source, target)) {
       requireApart(source, target);
     }
-    benchOf(to).blend(source, factor, adds, target);
+    kernelsFor(to).blend(source, factor, adds, target);
   }
 
-  private LocalKernels benchOf(Buffer buffer) {
+  private @Nullable HostBuffer factorsOf(
+      long width, int rows, int terms, @Nullable Buffer weights, Buffer to) {
+    require(terms > 0 && rows % terms == 0, "%s row numbers do not make sums of %s.", rows, terms);
+    requireRows(target(to), width, rows / terms);
+    HostBuffer factors = weights == null ? null : source(weights, to);
+    if (factors != null) {
+      requireFloat32s(factors, rows);
+      requireApart(factors, target(to));
+    }
+    return factors;
+  }
+
+  private LocalKernels kernelsFor(Buffer buffer) {
     return buffer.isOnDevice() ? device.get() : HOST;
   }
 

@@ -2,10 +2,12 @@ package io.jccl.runtime.local;
 
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 
+import io.jccl.runtime.kernel.FloatTile;
+import io.jccl.runtime.kernel.Tile;
 import io.jccl.spi.HostBuffer;
+import io.jccl.spi.RowSums;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Local operations on host memory. */
@@ -28,26 +30,28 @@ final class HostLocalKernels implements LocalKernels {
 
   @Override
   public void blend(HostBuffer from, float factor, boolean adds, HostBuffer to) {
-    var source = new Tile(from);
-    var target = new Tile(to);
-    for (long at = 0; at < to.count(); at += Tile.LENGTH) {
+    var source = new FloatTile(from.lane());
+    var target = new FloatTile(to.lane());
+    for (long at = 0; at < to.count(); at += FloatTile.LENGTH) {
       int count = lengthOfTile(at, to.count());
-      source.load(at, count);
+      load(source, from, at, count);
       if (adds) {
-        target.load(at, count);
+        load(target, to, at, count);
+        target.addScaled(source, factor, count);
+      } else {
+        target.setScaled(source, factor, count);
       }
-      target.take(source, factor, adds, count);
-      target.store(at, count);
+      store(target, to, at, count);
     }
   }
 
   @Override
   public double sumOfSquares(HostBuffer data) {
-    var tile = new Tile(data);
+    var tile = new FloatTile(data.lane());
     double sum = 0;
-    for (long at = 0; at < data.count(); at += Tile.LENGTH) {
+    for (long at = 0; at < data.count(); at += FloatTile.LENGTH) {
       int count = lengthOfTile(at, data.count());
-      tile.load(at, count);
+      load(tile, data, at, count);
       sum += tile.dot(tile, count);
     }
     return sum;
@@ -81,39 +85,62 @@ final class HostLocalKernels implements LocalKernels {
       int terms,
       @Nullable HostBuffer weights,
       HostBuffer to) {
-    var source = new Tile(from);
-    var sum = new Tile(to);
+    sumRows(width, new HostBuffer[] {from}, new int[rows.length], rows, terms, weights, to);
+  }
+
+  /** Does {@link RowSums#sumRows}. */
+  void sumRows(
+      long width,
+      HostBuffer[] from,
+      int[] sources,
+      int[] rows,
+      int terms,
+      @Nullable HostBuffer weights,
+      HostBuffer to) {
+    var source = new FloatTile(from[0].lane());
+    var sum = new FloatTile(to.lane());
     for (int first = 0; first < rows.length; first += terms) {
-      for (long at = 0; at < width; at += Tile.LENGTH) {
+      for (long at = 0; at < width; at += FloatTile.LENGTH) {
         int count = lengthOfTile(at, width);
-        boolean begun = false;
+        boolean isEmpty = true;
+        sum.fill(-0f, count); // Adding to it changes no value, not even 0.
         for (int term = first; term < first + terms; term++) {
           if (rows[term] >= 0) {
-            source.load(rows[term] * width + at, count);
-            sum.take(source, weightOf(weights, term), begun, count);
-            begun = true;
+            HostBuffer buffer = from[sources[term]];
+            long offset = (rows[term] * width + at) << buffer.lane().shift();
+            sum.addScaled(
+                source, weightOf(weights, term), buffer.lane(), buffer.segment(), offset, count);
+            isEmpty = false;
           }
         }
-        Arrays.fill(sum.values, 0, begun ? 0 : count, 0);
-        sum.store(first / terms * width + at, count);
+        sum.fill(0, isEmpty ? count : 0);
+        store(sum, to, first / terms * width + at, count);
       }
     }
   }
 
   @Override
   public void dotRows(long width, HostBuffer a, HostBuffer b, HostBuffer to) {
-    var left = new Tile(a);
-    var right = new Tile(b);
+    var left = new FloatTile(a.lane());
+    var right = new FloatTile(b.lane());
     for (long row = 0; row < to.count(); row++) {
       double sum = 0;
-      for (long at = 0; at < width; at += Tile.LENGTH) {
+      for (long at = 0; at < width; at += FloatTile.LENGTH) {
         int count = lengthOfTile(at, width);
-        left.load(row * width + at, count);
-        right.load(row * width + at, count);
+        load(left, a, row * width + at, count);
+        load(right, b, row * width + at, count);
         sum += left.dot(right, count);
       }
       to.segment().setAtIndex(JAVA_FLOAT_UNALIGNED, row, (float) sum);
     }
+  }
+
+  private static void load(Tile tile, HostBuffer from, long first, int count) {
+    tile.load(from.lane(), from.segment(), first << from.lane().shift(), count);
+  }
+
+  private static void store(Tile tile, HostBuffer to, long first, int count) {
+    tile.store(to.lane(), to.segment(), first << to.lane().shift(), count);
   }
 
   private static float weightOf(@Nullable HostBuffer weights, int term) {
@@ -121,6 +148,6 @@ final class HostLocalKernels implements LocalKernels {
   }
 
   private static int lengthOfTile(long at, long end) {
-    return (int) Math.min(Tile.LENGTH, end - at);
+    return (int) Math.min(FloatTile.LENGTH, end - at);
   }
 }

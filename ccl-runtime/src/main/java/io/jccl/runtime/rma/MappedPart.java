@@ -5,7 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.jccl.DataType;
-import io.jccl.runtime.kernel.Kernels;
+import io.jccl.runtime.kernel.Tile;
 import io.jccl.runtime.p2p.BadFrameException;
 import io.jccl.runtime.p2p.FrameKind;
 import io.jccl.runtime.p2p.Payload;
@@ -166,16 +166,16 @@ final class MappedPart implements WindowPart, WindowTarget {
   private void combine(BuiltInOp op, long at, MemorySegment operands, long count) {
     BuiltInType type = elements.lane();
     MemorySegment memory = elements.segment();
-    if (!type.isNarrowFloat()) {
-      Kernels.combiner(type, op).combine(memory, at, memory, at, operands, 0, count);
-      return;
+    Tile sum = Tile.of(type, op);
+    Tile term = Tile.of(type, op);
+    for (long done = 0; done < count; done += sum.capacity()) {
+      int piece = (int) Math.min(sum.capacity(), count - done);
+      long offset = done << type.shift();
+      sum.load(type, memory, at + offset, piece);
+      term.load(type, operands, offset, piece);
+      sum.combine(op, term, piece);
+      sum.store(type, memory, at + offset, piece);
     }
-    MemorySegment wide = MemorySegment.ofArray(new float[2 * (int) count]);
-    Kernels.widener(type).map(wide, 0, memory, at, count);
-    Kernels.widener(type).map(wide, count * Float.BYTES, operands, 0, count);
-    Kernels.combiner(BuiltInType.FLOAT32, op)
-        .combine(wide, 0, wide, 0, wide, count * Float.BYTES, count);
-    Kernels.narrower(type).map(memory, at, wide, 0, count);
   }
 
   private long read(long index) {

@@ -5,8 +5,6 @@ import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
-import io.jccl.runtime.kernel.ElementOperation.Kind;
-import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -15,11 +13,10 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.random.RandomGenerator;
 
-/** Operations, segments and elements to test with. Elements are handled as sign-extended bits. */
+/** Segments and elements to test with. Elements are handled as sign-extended bits. */
 final class Samples {
   private static final double[] EDGES = {
     0.0,
@@ -36,27 +33,6 @@ final class Samples {
   };
 
   private Samples() {}
-
-  static List<ElementOperation> operations() {
-    List<ElementOperation> all = new ArrayList<>();
-    for (BuiltInType type : BuiltInType.values()) {
-      if (type.isNarrowFloat()) {
-        all.add(ElementOperation.of(Kind.WIDEN, type));
-        all.add(ElementOperation.of(Kind.NARROW, type));
-        continue;
-      }
-      all.add(
-          type.isFloatingPoint()
-              ? new ElementOperation(Kind.SCALE, type, BuiltInOp.PROD)
-              : ElementOperation.of(Kind.DIVIDE, type));
-      for (BuiltInOp op : BuiltInOp.values()) {
-        if (op.supports(type) && op != BuiltInOp.AVG) {
-          all.add(new ElementOperation(Kind.COMBINE, type, op));
-        }
-      }
-    }
-    return all;
-  }
 
   /** Returns a segment of every class; {@code bytes} is a multiple of 8. */
   static List<MemorySegment> segments(int bytes) throws IOException {
@@ -80,14 +56,6 @@ final class Samples {
     }
   }
 
-  static BuiltInType inType(ElementOperation operation) {
-    return operation.kind() == Kind.NARROW ? BuiltInType.FLOAT32 : operation.type();
-  }
-
-  static BuiltInType outType(ElementOperation operation) {
-    return operation.kind() == Kind.WIDEN ? BuiltInType.FLOAT32 : operation.type();
-  }
-
   /** Returns random elements, among them many extremes, zeros and NaNs. */
   static MemorySegment elements(BuiltInType type, int count, RandomGenerator random) {
     MemorySegment elements = MemorySegment.ofArray(new byte[count * type.byteSize()]);
@@ -105,7 +73,7 @@ final class Samples {
     return elements;
   }
 
-  /** Returns an element's bits, the same for every float32 or float64 NaN. */
+  /** Returns an element's bits, the same for every float32, float64 or bfloat16 NaN. */
   static long get(MemorySegment from, BuiltInType type, long index) {
     long at = index * type.byteSize();
     long bits =
@@ -118,6 +86,7 @@ final class Samples {
     return switch (type) {
       case FLOAT32 -> Float.floatToIntBits(Float.intBitsToFloat((int) bits));
       case FLOAT64 -> Double.doubleToLongBits(Double.longBitsToDouble(bits));
+      case BFLOAT16 -> Float.floatToIntBits(Float.intBitsToFloat((int) bits << 16)) >> 16;
       default -> bits;
     };
   }
@@ -142,35 +111,5 @@ final class Samples {
       }
     }
     return -1;
-  }
-
-  /** Returns the public kernel of an operation. It scales by a third, or divides by three. */
-  static Combiner published(ElementOperation operation) {
-    BuiltInType type = operation.type();
-    return switch (operation.kind()) {
-      case COMBINE -> Kernels.combiner(type, operation.op());
-      case SCALE -> ignoringB(Kernels.scaler(type, 1.0 / 3));
-      case DIVIDE -> ignoringB(Kernels.divider(type, 3));
-      case WIDEN -> ignoringB(Kernels.widener(type));
-      case NARROW -> ignoringB(Kernels.narrower(type));
-      case COPY -> ignoringB(Kernels::copy);
-    };
-  }
-
-  /** Returns the twin of {@link #published} that uses no vectors. */
-  static Combiner scalar(ElementOperation operation) {
-    Kernel kernel = new Kernel(operation);
-    long third =
-        operation.type() == BuiltInType.FLOAT32
-            ? Float.floatToIntBits(1f / 3)
-            : Double.doubleToLongBits(1.0 / 3);
-    return operation.kind() == Kind.COMBINE
-        ? kernel
-        : ignoringB(kernel.mapper(operation.kind() == Kind.SCALE ? third : 3));
-  }
-
-  private static Combiner ignoringB(Mapper mapper) {
-    return (out, outOffset, a, aOffset, _, _, count) ->
-        mapper.map(out, outOffset, a, aOffset, count);
   }
 }

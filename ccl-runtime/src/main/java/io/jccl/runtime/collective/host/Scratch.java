@@ -17,8 +17,6 @@ public final class Scratch implements AutoCloseable {
   private static final int LEAST_BYTES = 64 * 1024;
 
   private final Pool pool;
-  private final Arena fixed = Arena.ofShared();
-  private final MemorySegment tiles = fixed.allocate(Arithmetic.TILES_BYTES, 64);
 
   private final LruCache<Precision, Arithmetic> plain = new LruCache<>(64);
   private final LruCache<Precision, Arithmetic> padded = new LruCache<>(16);
@@ -79,7 +77,7 @@ public final class Scratch implements AutoCloseable {
   }
 
   private Arithmetic newPlain(Precision precision) {
-    return Arithmetic.of(precision, tiles);
+    return Arithmetic.of(precision);
   }
 
   private Arithmetic newPadded(Precision precision) {
@@ -95,6 +93,5 @@ public final class Scratch implements AutoCloseable {
 
   private void free() {
     growing.close();
-    fixed.close();
   }
 }

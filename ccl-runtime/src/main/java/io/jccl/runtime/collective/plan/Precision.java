@@ -7,6 +7,7 @@ import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import io.jccl.spi.Packing;
 import io.jccl.spi.UserOp;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -102,6 +103,15 @@ public record Precision(
 
   public BuiltInType onWire(Form form) {
     return form == Form.PARTIAL ? partial : narrow;
+  }
+
+  /** Written out, since a record's own method takes tens of milliseconds to link. */
+  @Override
+  public String toString() {
+    @Nullable Object[] all = {
+      data, narrow, partial, accumulator, op, halvings, factor, divisor, lanes, custom
+    };
+    return Arrays.toString(all);
   }
 
   Widths widths() {

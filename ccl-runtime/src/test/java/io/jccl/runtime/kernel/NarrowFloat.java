@@ -3,8 +3,8 @@ package io.jccl.runtime.kernel;
 import io.jccl.spi.BuiltInType;
 
 /**
- * A float format of 8 or 16 bits, and its conversions. A <em>code</em> is a value's bits in this
- * format. It is a record because the JIT folds the fields of a constant record.
+ * A float format of 8 or 16 bits, and its conversions one value at a time, as a reference. A
+ * <em>code</em> is a value's bits in this format.
  *
  * @param signShift how far the sign lies below a float32's
  * @param dropped how many of a float32's mantissa bits the format lacks
