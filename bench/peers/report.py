@@ -3,17 +3,18 @@ import math
 import statistics
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
 import compare
+from compare import Times, summarise
 
 ALL = "8 1024 65536 1048576 16777216 134217728".split()
 SHORT = ["--sizes", *ALL[:-1]]
 LABELS = dict(zip(map(int, ALL), ["8 B", "1 KiB", "64 KiB", "1 MiB", "16 MiB", "128 MiB"]))
 ROWS = [
     ("allreduce", []),
-    ("allreduce --buffers heap", []),
-    ("allreduce --buffers shared", []),
+    ("allreduce --plain", SHORT),
+    ("allreduce --buffers heap", SHORT),
+    ("allreduce --buffers shared", SHORT),
     ("allgather", SHORT),
     ("reducescatter", SHORT),
     ("broadcast", SHORT),
@@ -23,27 +24,7 @@ ROWS = [
     ("allreduce --path ucx", SHORT),
     ("allreduce --path tcp", SHORT),
 ]
-
-
-class Times(NamedTuple):
-    """The best rounds in microseconds, and the speed-up of the median rounds."""
-
-    ours: float
-    peer: float
-    by_median: float
-
-    @property
-    def speed_up(self) -> float:
-        return self.peer / self.ours
-
-
 Results = dict[str, dict[int, Times]]
-
-
-def summarise(rounds: dict[str, list[float]]) -> Times:
-    ours = rounds["jccl"]
-    peers = [times for name, times in rounds.items() if name != "jccl"]
-    return Times(min(ours), min(map(min, peers)), min(map(statistics.median, peers)) / statistics.median(ours))
 
 
 def measure(name: str, extra: list[str], rounds: str) -> dict[int, Times]:
@@ -55,8 +36,7 @@ def measure(name: str, extra: list[str], rounds: str) -> dict[int, Times]:
 def row(name: str, sizes: dict[int, Times]) -> str:
     cells = [f"{sizes[s].speed_up:.2f}" if s in sizes else "" for s in LABELS]
     mean = statistics.geometric_mean(times.speed_up for times in sizes.values())
-    by_median = statistics.geometric_mean(times.by_median for times in sizes.values())
-    return f"| `{name}` | {' | '.join(cells)} | {mean:.2f} | {by_median:.2f} |"
+    return f"| `{name}` | {' | '.join(cells)} | {mean:.2f} |"
 
 
 def chart(results: Results) -> str:
@@ -82,7 +62,7 @@ def chart(results: Results) -> str:
 
 def main(svg: str, rounds: str = "9") -> None:
     results: Results = {}
-    print(f"| Arguments | {' | '.join(LABELS.values())} | Mean | By median |\n{'|---' * (len(LABELS) + 3)}|")
+    print(f"| Arguments | {' | '.join(LABELS.values())} | Mean |\n{'|---' * (len(LABELS) + 2)}|")
     for name, extra in ROWS:
         results[name] = measure(name, extra, rounds)
         print(row(name, results[name]), flush=True)
