@@ -14,11 +14,7 @@ final class InfoCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException {
     List<String> command = new Jvm(List.of()).command(Probe.class, List.of());
     Process probe = new ProcessBuilder(command).redirectErrorStream(true).start();
-    probe
-        .inputReader()
-        .lines()
-        .filter(line -> !line.contains("Using incubator modules"))
-        .forEach(System.out::println);
+    probe.inputReader().lines().forEach(System.out::println);
     return probe.waitFor();
   }
 

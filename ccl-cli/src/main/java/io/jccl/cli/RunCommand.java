@@ -35,6 +35,11 @@ final class RunCommand implements Callable<Integer> {
   boolean tagOutput;
 
   @Option(
+      names = "--no-aot-cache",
+      description = "Neither make nor use a cache that speeds up the ranks' start.")
+  boolean noAotCache;
+
+  @Option(
       names = {"-cp", "--class-path"},
       paramLabel = "PATH",
       description = "The program's class path. Default: CLASSPATH, or the current directory.")
@@ -51,7 +56,7 @@ final class RunCommand implements Callable<Integer> {
     Job job = launch.job(ranks).keepGoing(keepGoing).tagOutput(tagOutput);
     try (Workspace workspace = Workspace.create()) {
       Program resolved = Program.resolve(program, classPath, workspace);
-      return job.run(launch.jvm().command(resolved, arguments));
+      return job.run(launch.jvm().command(resolved, arguments, !noAotCache));
     }
   }
 }

@@ -159,13 +159,7 @@ class ArchitectureTest {
   }
 
   @Test
-  void onlyTheKernelsUseTheVectorModule() {
-    noClasses()
-        .that()
-        .resideOutsideOfPackage("io.jccl.runtime.kernel")
-        .should()
-        .dependOnClassesThat()
-        .resideInAPackage("jdk.incubator.vector")
-        .check(PRODUCT);
+  void nothingNeedsAnIncubatingModule() {
+    noClasses().should().dependOnClassesThat().resideInAPackage("jdk.incubator..").check(PRODUCT);
   }
 }

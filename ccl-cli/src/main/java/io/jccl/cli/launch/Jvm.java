@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 
-/** Builds the command line of a JVM that has the library, the vector module and native access. */
+/** Builds the command line of a JVM that has the library and native access. */
 public final class Jvm {
   private static final String CLI = "io.jccl.cli";
   private static final String PICOCLI = "info.picocli";
@@ -30,24 +30,38 @@ public final class Jvm {
     this.options = List.copyOf(options);
   }
 
-  /** Returns the command that runs a user's program, which sees the library's public API alone. */
-  public List<String> command(Program program, List<String> arguments) {
-    return command(
-        library(), List.of("--class-path", program.classPath(), program.mainClass()), arguments);
+  /**
+   * Returns the command that runs a user's program, which sees the library's public API alone.
+   *
+   * @param mayCache whether to use an {@link AotCache}, which this may take seconds to make
+   */
+  public List<String> command(Program program, List<String> arguments, boolean mayCache) {
+    Map<String, Path> modules = library();
+    List<String> command = java(modules);
+    if (VectorUse.isPossible(program)) {
+      command.add("--add-modules=" + VectorUse.MODULE);
+    } else if (mayCache) {
+      command.addAll(AotCache.options(java(modules), modules.values(), options));
+    }
+    return finish(
+        command, List.of("--class-path", program.classPath(), program.mainClass()), arguments);
   }
 
   /** Returns the command that runs a main class of the jccl command's own module. */
   public List<String> command(Class<?> main, List<String> arguments) {
-    return command(ownModules(), List.of("--module", CLI + "/" + main.getName()), arguments);
+    return finish(java(ownModules()), List.of("--module", CLI + "/" + main.getName()), arguments);
   }
 
-  private List<String> command(
-      Map<String, Path> modules, List<String> main, List<String> arguments) {
+  private static List<String> java(Map<String, Path> modules) {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.add("--module-path=" + path(modules));
-    command.add("--add-modules=ALL-MODULE-PATH,jdk.incubator.vector");
+    command.add("--add-modules=ALL-MODULE-PATH");
     command.add("--enable-native-access=ALL-UNNAMED," + String.join(",", modules.keySet()));
+    return command;
+  }
+
+  private List<String> finish(List<String> command, List<String> main, List<String> arguments) {
     command.addAll(JitAdvice.options());
     command.addAll(options);
     command.addAll(main);

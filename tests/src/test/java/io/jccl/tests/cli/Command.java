@@ -50,7 +50,7 @@ public final class Command {
         arguments);
   }
 
-  /** Returns {@code jccl run} with ranks that start quickly, and so do without vectors. */
+  /** Returns {@code jccl run} with ranks that start quickly. */
   public static Command quickRun(Object... arguments) {
     return new Command(jccl("run", "-J-XX:TieredStopAtLevel=1").words(), arguments);
   }

@@ -45,7 +45,7 @@ class RunTest {
   }
 
   @Test
-  void givesAProgramTheLibraryAndVectorsButNotTheCommandsOwnModules() throws Exception {
+  void givesAProgramTheLibraryButNotTheCommandsOwnModules() throws Exception {
     write("Modules.java", "class Modules { static Object all() { return ModuleLayer.boot(); } }");
     Path program =
         write(
@@ -61,9 +61,21 @@ class RunTest {
             """);
     List<String> lines = jccl("run", "-n", 1, program).run().lines();
     assertThat(lines.get(0))
-        .contains("io.jccl,", "io.jccl.runtime,", "io.jccl.ucx,", "jdk.incubator.vector,")
-        .doesNotContain("picocli", "io.jccl.cli");
+        .contains("io.jccl,", "io.jccl.runtime,", "io.jccl.ucx,")
+        .doesNotContain("picocli", "io.jccl.cli", "incubator");
     assertThat(lines.get(1)).isEqualTo("true");
+  }
+
+  @Test
+  void aProgramThatUsesTheVectorApiGetsItsModuleWithoutANotice() throws Exception {
+    write(
+        "Lanes.java",
+        "class Lanes { static int of() { return jdk.incubator.vector.IntVector.SPECIES_128.length(); } }");
+    var outcome =
+        jccl("run", "-n", 1, write("Main.java", "void main() { IO.println(Lanes.of()); }")).run();
+
+    assertThat(outcome.lines()).containsExactly("4");
+    assertThat(outcome.err()).isEmpty();
   }
 
   @Test

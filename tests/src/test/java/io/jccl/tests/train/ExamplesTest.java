@@ -68,7 +68,6 @@ class ExamplesTest {
     List<String> java =
         List.of(
             Command.JAVA,
-            "--add-modules=jdk.incubator.vector",
             "--class-path=" + System.getProperty("java.class.path"),
             "examples/TrainFashionMnist.java");
     Command.Outcome outcome = Hosts.script(2, script, java).environment("JCCL_NET", network).run();

@@ -1,0 +1,120 @@
+package io.jccl.cli.launch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+
+/**
+ * The JVM's ahead-of-time cache of the library, loaded and linked, which halves the time to
+ * connect. It is made on first use, for one JVM and one set of jars.
+ */
+final class AotCache {
+  private static final String TRAINING = "io.jccl.runtime.info.AotTraining";
+  private static final int TRAINING_SECONDS = 120;
+
+  /** Options with which the JVM would refuse ours. */
+  private static final Pattern CONFLICTING =
+      Pattern.compile("AOT|Xshare|SharedArchive|ArchiveClasses");
+
+  private static final Pattern OTHERS_SETTINGS = Pattern.compile("[JH]CCL_.*|.*JAVA.*_OPTIONS");
+
+  private AotCache() {}
+
+  /**
+   * Returns the options that use the cache; none if there can be no cache.
+   *
+   * @param java the command up to the options that name the modules
+   */
+  static List<String> options(
+      List<String> java, Collection<Path> modules, List<String> usersOptions) {
+    String others =
+        usersOptions + System.getenv("JAVA_TOOL_OPTIONS") + System.getenv("JDK_JAVA_OPTIONS");
+    if (CONFLICTING.matcher(others).find() || !modules.stream().allMatch(Files::isRegularFile)) {
+      return List.of();
+    }
+    try {
+      Path cache = pathOf(java, modules);
+      if (!Files.exists(cache)) {
+        create(java, cache);
+      }
+      // A cache that does not suit the user's options is no fault, and must not show in the output.
+      return Files.size(cache) == 0
+          ? List.of()
+          : List.of("-XX:AOTCache=" + cache, "-Xlog:aot*=off,cds*=off");
+    } catch (IOException _) {
+      return List.of(); // The folder is read-only or full, and ranks merely start more slowly.
+    }
+  }
+
+  /** A folder stands for an installation, and the file for its present version. */
+  private static Path pathOf(List<String> java, Collection<Path> modules) throws IOException {
+    var version = new StringBuilder(Runtime.version().toString());
+    for (Path jar : modules) {
+      version.append(Files.size(jar)).append(Files.getLastModifiedTime(jar));
+    }
+    String home = System.getenv().getOrDefault("XDG_CACHE_HOME", "");
+    return (home.isBlank() ? Path.of(System.getProperty("user.home"), ".cache") : Path.of(home))
+        .resolve("jccl", "aot", nameOf(java), nameOf(version) + ".aot");
+  }
+
+  /** After a failure the file is empty, so that later runs do not try again. */
+  private static void create(List<String> java, Path cache) throws IOException {
+    Path folder = Files.createDirectories(cache.resolveSibling(""));
+    try (DirectoryStream<Path> outdated = Files.newDirectoryStream(folder, "*.aot")) {
+      for (Path each : outdated) {
+        Files.deleteIfExists(each);
+      }
+    }
+    Path draft = Files.createTempFile(folder, "", ".draft");
+    try {
+      System.err.println("jccl: making an AOT cache, once, so that ranks start sooner");
+      if (!train(java, draft)) {
+        Files.deleteIfExists(draft);
+        Files.createFile(draft);
+      }
+      Files.move(draft, cache, StandardCopyOption.ATOMIC_MOVE);
+    } finally {
+      Files.deleteIfExists(draft);
+    }
+  }
+
+  /** It records no profiles, with which the JIT would compile for the training's calls. */
+  private static boolean train(List<String> java, Path output) throws IOException {
+    List<String> command = new ArrayList<>(java);
+    command.addAll(
+        List.of(
+            "-XX:+UnlockDiagnosticVMOptions",
+            "-XX:-AOTRecordTraining",
+            "-XX:AOTCacheOutput=" + output,
+            "--class-path",
+            "",
+            TRAINING));
+    var builder =
+        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(Redirect.DISCARD);
+    builder.environment().keySet().removeIf(OTHERS_SETTINGS.asMatchPredicate());
+    Process process = builder.start();
+    try {
+      return process.waitFor(TRAINING_SECONDS, TimeUnit.SECONDS) && process.exitValue() == 0;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IOException(e);
+    } finally {
+      process.destroyForcibly();
+    }
+  }
+
+  private static String nameOf(Object key) {
+    return UUID.nameUUIDFromBytes(key.toString().getBytes(UTF_8)).toString();
+  }
+}
