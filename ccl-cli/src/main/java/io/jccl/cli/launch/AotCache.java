@@ -78,7 +78,9 @@ final class AotCache {
     }
     Path draft = Files.createTempFile(folder, "", ".draft");
     try {
-      System.err.println("jccl: making an AOT cache, once, so that ranks start sooner");
+      if (System.console() != null) { // A script that reads the output expects only the ranks'.
+        System.err.println("jccl: making an AOT cache, once, so that ranks start sooner");
+      }
       if (!train(java, draft)) {
         Files.deleteIfExists(draft);
         Files.createFile(draft);

@@ -10,8 +10,8 @@ final class Bfloat16Codec implements NarrowCodec {
   /** Multiplies a word into both halves of a long. */
   private static final long BOTH = 0x1_0000_0001L;
 
-  private static final long SIGNS = 0x8000_0000L * BOTH;
-  private static final long UPPER_HALVES = 0xFFFF_0000L * BOTH;
+  private static final long SIGNS = 0x8000_0000_8000_0000L;
+  private static final long UPPER_HALVES = 0xFFFF_0000_FFFF_0000L;
 
   private final int[] pairs = new int[FloatTile.LENGTH / 2];
   private final long[] floats = new long[FloatTile.LENGTH / 2];

@@ -62,8 +62,10 @@ final class WordKernels {
     if (type.byteSize() == Long.BYTES) {
       return onElements(type, op, x, y);
     }
-    return onElements(type, op, x >> Integer.SIZE, y >> Integer.SIZE) << Integer.SIZE
-        | Integer.toUnsignedLong((int) onElements(type, op, (int) x, (int) y));
+    int half = Integer.SIZE;
+    long upper = onElements(type, op, x >> half, y >> half);
+    long lower = onElements(type, op, x << half >> half, y << half >> half);
+    return upper << half | (lower & 0xFFFF_FFFFL);
   }
 
   /** Takes the elements' bits, sign-extended, which keeps the unsigned order too. */

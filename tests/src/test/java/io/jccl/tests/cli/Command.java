@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** A command that a test runs as a real process. */
 public final class Command {
@@ -44,15 +45,21 @@ public final class Command {
 
   /** Returns the jccl command, from the classes under test. */
   public static Command jccl(Object... arguments) {
-    String classPath = System.getProperty("java.class.path");
-    return new Command(
-        List.of(JAVA, "-XX:TieredStopAtLevel=1", "-cp", classPath, Main.class.getName()),
-        arguments);
+    return jcclFrom(System.getProperty("java.class.path"), arguments);
+  }
+
+  /** Returns the jccl command from a class path, with its caches apart from the user's. */
+  static Command jcclFrom(String classPath, Object... arguments) {
+    List<String> java =
+        List.of(JAVA, "-XX:TieredStopAtLevel=1", "-cp", classPath, Main.class.getName());
+    return new Command(java, arguments)
+        .environment("XDG_CACHE_HOME", ROOT.resolve("tests/target/cache"));
   }
 
   /** Returns {@code jccl run} with ranks that start quickly. */
   public static Command quickRun(Object... arguments) {
-    return new Command(jccl("run", "-J-XX:TieredStopAtLevel=1").words(), arguments);
+    Stream<String> start = Stream.of("run", "-J-XX:TieredStopAtLevel=1");
+    return jccl(Stream.concat(start, Stream.of(arguments)).toArray());
   }
 
   public List<String> words() {
