@@ -2,6 +2,7 @@ package io.jccl.cli.launch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.Console;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.DirectoryStream;
@@ -11,6 +12,7 @@ import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
@@ -78,7 +80,8 @@ final class AotCache {
     }
     Path draft = Files.createTempFile(folder, "", ".draft");
     try {
-      if (System.console() != null) { // A script that reads the output expects only the ranks'.
+      // A script that reads the output expects only the ranks'.
+      if (Optional.ofNullable(System.console()).filter(Console::isTerminal).isPresent()) {
         System.err.println("jccl: making an AOT cache, once, so that ranks start sooner");
       }
       if (!train(java, draft)) {
