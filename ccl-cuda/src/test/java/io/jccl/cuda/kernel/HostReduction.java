@@ -1,6 +1,7 @@
 package io.jccl.cuda.kernel;
 
 import io.jccl.runtime.kernel.Tile;
+import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import java.lang.foreign.MemorySegment;
 
@@ -21,7 +22,7 @@ record HostReduction(MemorySegment memory, long base, Reduction reduction) {
       switch (reduction.finish()) {
         case Finish.None _ -> {}
         case Finish.Scale(double factor) -> sum.scale(factor, count);
-        case Finish.Divide(int divisor) -> sum.divide(divisor, count);
+        case Finish.Divide(int divisor) -> divide(sum, divisor, count);
       }
       BuiltInType stored = typeOf(reduction.target());
       round(sum, reduction.target(), count);
@@ -32,6 +33,14 @@ record HostReduction(MemorySegment memory, long base, Reduction reduction) {
   MemorySegment bytesOf(Operand operand) {
     return memory.asSlice(
         operand.address() - base, reduction.count() * operand.elementBytes(reduction.type()));
+  }
+
+  /** The tile of a bitwise operator knows no arithmetic. */
+  private void divide(Tile sum, int divisor, int count) {
+    Tile quotients = Tile.of(reduction.type(), BuiltInOp.SUM);
+    quotients.memory().copyFrom(sum.memory());
+    quotients.divide(divisor, count);
+    sum.memory().copyFrom(quotients.memory());
   }
 
   private void load(Tile tile, Operand source, long first, int count) {

@@ -33,7 +33,7 @@ class MismatchTest {
         layout,
         c -> c.allReduce(floats(most), SUM),
         c -> c.allReduce(floats(last), SUM),
-        "in call #2, rank 0 (",
+        "in call #2, rank ", // Any of those that have come so far.
         "called allReduce(" + most + " x FLOAT32, SUM) but rank " + (layout.length() - 1),
         "called allReduce(" + last + " x FLOAT32, SUM)",
         "the same count.");

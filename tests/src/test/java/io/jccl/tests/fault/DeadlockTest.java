@@ -128,6 +128,8 @@ class DeadlockTest {
           int[] sum = {1};
           idle.allReduce(Buffer.of(sum), ReduceOp.SUM);
           IO.println(agreed + " " + sum[0] + " ranks, " + e.getMessage());
+          // The abort would end the allreduce of a rank that is behind.
+          world.agree(true);
           world.abortAll("a rank has died");
         }
       }
