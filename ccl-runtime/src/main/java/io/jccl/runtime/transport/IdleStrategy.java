@@ -10,6 +10,9 @@ public final class IdleStrategy {
 
   private static final long YIELD_NANOS = 2_000_000;
 
+  /** A yield that takes longer has let another thread run. */
+  private static final long SWITCH_NANOS = 3_000;
+
   private final Pace pace;
   private final TrafficCounters traffic;
   private final Runnable guard;
@@ -17,6 +20,9 @@ public final class IdleStrategy {
   private long polls;
   private long since;
   private long lastRest;
+
+  /** A thread that soon gives the core back is likely the peer, which spinning only holds up. */
+  private int skippedSpins;
 
   /** How a wait is best spent. */
   public enum Pace {
@@ -60,7 +66,7 @@ public final class IdleStrategy {
 
   /** Notes that the wait is over. */
   public void reset() {
-    polls = 0;
+    polls = skippedSpins;
   }
 
   /** Waits a little, for a peer or for {@link #NOBODY}. */
@@ -100,6 +106,9 @@ public final class IdleStrategy {
       return;
     }
     Thread.yield();
-    preemption.noteYield(first, now, System.nanoTime());
+    long end = System.nanoTime();
+    preemption.noteYield(first, now, end);
+    boolean sharesCore = end - now > SWITCH_NANOS && end - now < PreemptionDetector.SLICE_NANOS;
+    skippedSpins = sharesCore ? pace.spins : 0;
   }
 }
