@@ -6,9 +6,10 @@
 // As in BuiltInType and BuiltInOp. NativeKernelsTest fails if the orders differ.
 enum { INT8, UINT8, INT16, INT32, UINT32, INT64, UINT64, FLOAT16, BFLOAT16, FLOAT32, FLOAT64 };
 enum { SUM, PROD, MIN, MAX, AVG, AND, OR, XOR };
-enum { ADD_SCALED = 0xFF };
+enum { STREAM = 0xFE, ADD_SCALED = 0xFF };
 
 #ifdef __x86_64__
+#include <emmintrin.h>
 #define WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define WIDEST_VECTORS
@@ -119,6 +120,20 @@ WIDEST_VECTORS static void add_scaled(
   }
 }
 
+// Copies with non-temporal stores, which go to memory and need no cache line from another core.
+static void stream(char* restrict out, const char* restrict in, int64_t bytes) {
+  int64_t at = 0;
+#ifdef __x86_64__
+  if ((uintptr_t)out % sizeof(__m128i) == 0) {
+    for (; at + 16 <= bytes; at += 16) {
+      _mm_stream_si128((__m128i*)(out + at), _mm_loadu_si128((const __m128i*)(in + at)));
+    }
+    _mm_sfence(); // Otherwise the store that publishes them could be seen first.
+  }
+#endif
+  memcpy(out + at, in + at, (size_t)(bytes - at));
+}
+
 // Java can pass the start of an array, but not an address inside it without allocating.
 void jccl_reduce(
     char* out, int64_t out_offset, const char* a, int64_t a_offset, const char* b, int64_t b_offset,
@@ -126,6 +141,8 @@ void jccl_reduce(
   int type = type_and_op >> 8, op = type_and_op & 0xFF;
   if (op == ADD_SCALED) {
     add_scaled(type, (float*)(out + out_offset), b + b_offset, count, (float)factor);
+  } else if (op == STREAM) {
+    stream(out + out_offset, b + b_offset, count);
   } else {
     reduce(type, op, out + out_offset, a + a_offset, b + b_offset, count, factor);
   }

@@ -25,6 +25,7 @@ public final class NativeKernels {
   /** The garbage collector has to wait for a call, so each is short. */
   private static final int STRIP_BYTES = 256 * 1024;
 
+  private static final int STREAM = 0xFE;
   private static final int ADD_SCALED = 0xFF;
   private static final @Nullable MethodHandle REDUCE =
       NativeLibrary.link(
@@ -72,6 +73,19 @@ public final class NativeKernels {
       long strip = Math.min(STRIP_BYTES, bytes - at) >> type.shift();
       call(out, outOffset + at, a, aOffset + at, b, bOffset + at, strip, kind, factor);
     }
+  }
+
+  /** Returns whether there is {@link #stream}. */
+  public static boolean canStream() {
+    return REDUCE != null;
+  }
+
+  /** Copies a frame's bytes past this core's caches, between ranges that do not overlap. */
+  public static void stream(
+      MemorySegment out, long outOffset, MemorySegment in, long inOffset, long bytes) {
+    Objects.checkFromIndexSize(outOffset, bytes, out.isReadOnly() ? 0 : out.byteSize());
+    Objects.checkFromIndexSize(inOffset, bytes, in.byteSize());
+    call(out, outOffset, in, inOffset, in, inOffset, bytes, STREAM, 1);
   }
 
   /** Returns whether {@link #addScaled} takes a type. */

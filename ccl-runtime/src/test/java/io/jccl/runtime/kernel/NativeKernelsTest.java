@@ -52,6 +52,21 @@ class NativeKernelsTest {
     check(type, BuiltInOp.AVG, BYTES / 2 / type.byteSize() - 101, false);
   }
 
+  @Test
+  void streamingCopiesItsRangeAndNoMore() {
+    for (int bytes : COUNTS) {
+      for (int offset : new int[] {0, 3, 16, 64}) {
+        MemorySegment in = Samples.elements(BuiltInType.INT8, bytes + 5, random);
+        MemorySegment out = Arena.ofAuto().allocate(offset + bytes + 64, 64);
+        MemorySegment expected = MemorySegment.ofArray(new byte[offset + bytes + 64]);
+        MemorySegment.copy(in, 5, expected, offset, bytes);
+        NativeKernels.stream(out, offset, in, 5, bytes);
+        assertThat(out.mismatch(expected)).isEqualTo(-1);
+        assertThatRuntimeException().isThrownBy(() -> NativeKernels.stream(out, 0, in, 6, bytes));
+      }
+    }
+  }
+
   @ParameterizedTest
   @EnumSource(names = {"BFLOAT16", "FLOAT32"})
   void aScaledTermIsRoundedBeforeItIsAdded(BuiltInType type) {

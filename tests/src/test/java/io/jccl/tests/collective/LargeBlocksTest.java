@@ -42,10 +42,10 @@ class LargeBlocksTest {
     }
   }
 
-  /** The first uses the whole ring, and the second tries the short window. */
+  /** They try the whole ring, the short window and streaming stores in turn. */
   @ParameterizedTest
   @ValueSource(strings = {"aa", "aaa"})
-  void longBroadcastsArriveWholeInEitherWindow(String layout) {
+  void longBroadcastsArriveWholeWhicheverWayTheyAreWritten(String layout) {
     try (ThreadJob job = ThreadJob.of(layout)) {
       job.run(
           comm -> {

@@ -2,6 +2,8 @@ package io.jccl.runtime.collective.host;
 
 import io.jccl.algorithms.schedule.Form;
 import io.jccl.algorithms.schedule.Operand.Remote;
+import io.jccl.runtime.collective.host.OneWayTuner.Way;
+import io.jccl.runtime.kernel.NativeKernels;
 import io.jccl.runtime.transport.TrafficCounters;
 import io.jccl.spi.BuiltInType;
 import io.jccl.spi.Link;
@@ -14,8 +16,8 @@ final class SendTask extends Task {
   private final Form form;
   private final Link link;
   private final TrafficCounters traffic;
-  private final boolean tunesWindow;
-  private final RingWindowTuner ringWindow = new RingWindowTuner(System::nanoTime);
+  private final boolean isTuned;
+  private final OneWayTuner tuner = new OneWayTuner(System::nanoTime, this::canStream);
   private final long leastZeroCopyBuffer;
   private BuiltInType wire = BuiltInType.INT8;
   private int perFrame;
@@ -37,7 +39,7 @@ final class SendTask extends Task {
       boolean oneWay,
       long leastZeroCopyBuffer) {
     super(work, source);
-    this.tunesWindow = oneWay && link.isSharedMemory();
+    this.isTuned = oneWay && link.isSharedMemory();
     this.leastZeroCopyBuffer = link.isSharedMemory() ? leastZeroCopyBuffer : 0;
     this.awaited = to.peer();
     this.form = to.form();
@@ -49,7 +51,7 @@ final class SendTask extends Task {
   void begin() {
     super.begin();
     wire = work.precision().onWire(form);
-    int bytes = tunesWindow ? beginOneWay() : link.payloadFor(left << wire.shift());
+    int bytes = isTuned ? beginOneWay() : link.payloadFor(left << wire.shift());
     perFrame = Math.max(work.precision().lanes(), work.precision().whole(bytes >> wire.shift()));
   }
 
@@ -87,10 +89,10 @@ final class SendTask extends Task {
   /** Returns the size of this round's frames. */
   private int beginOneWay() {
     if (work.round() == 0) {
-      ringWindow.beginMessage((cursor.wholeLength() * work.precision().lanes()) << wire.shift());
+      tuner.beginMessage((cursor.wholeLength() * work.precision().lanes()) << wire.shift());
     }
     int piece = link.oneWayPayloadFor(left << wire.shift());
-    return ringWindow.isShort() ? Math.min(piece, Link.SHORT_WINDOW / 4) : piece;
+    return tuner.way() == Way.SHORT_WINDOW ? Math.min(piece, Link.SHORT_WINDOW / 4) : piece;
   }
 
   private long awaitRoom(int bytes, IntConsumer idle) {
@@ -107,32 +109,43 @@ final class SendTask extends Task {
     boolean suits =
         bytes >= Link.LEAST_ZERO_COPY
             && cursor.memory().byteSize() >= leastZeroCopyBuffer
-            && cursor.padded() == null
-            && work.precision().halvings() == 0
-            && cursor.type() == wire;
+            && isPlainCopy();
     return suits
         ? work.precision().whole(link.zeroCopyBytes(cursor.memory(), bytes) >> wire.shift())
         : 0;
   }
 
+  private boolean isPlainCopy() {
+    return cursor.padded() == null && work.precision().halvings() == 0 && cursor.type() == wire;
+  }
+
+  private boolean canStream() {
+    return isPlainCopy() && NativeKernels.canStream();
+  }
+
   private boolean pack() {
     long elements = Math.min(left, perFrame);
     int bytes = (int) (elements << wire.shift());
-    long at = ringWindow.isShort() ? link.claimInShortWindow(bytes) : link.claim(bytes);
+    Way way = tuner.way();
+    long at = way == Way.SHORT_WINDOW ? link.claimInShortWindow(bytes) : link.claim(bytes);
     if (at == Link.NOT_READY) {
       return false;
     }
     MemorySegment outbox = link.outbox();
     for (long todo = elements; todo > 0; ) {
       long piece = Math.min(todo, cursor.contiguous());
-      work.arithmetic().convert(outbox, at, wire, cursor, piece);
+      if (way == Way.STREAMING && isPlainCopy()) {
+        NativeKernels.stream(outbox, at, cursor.memory(), cursor.offset(), piece << wire.shift());
+      } else {
+        work.arithmetic().convert(outbox, at, wire, cursor, piece);
+      }
       cursor.skip(piece);
       at += piece << wire.shift();
       todo -= piece;
     }
     link.commit(fingerprint);
     traffic.addSent(awaited, bytes);
-    ringWindow.noteSent(bytes);
+    tuner.noteSent(bytes);
     left -= elements;
     return true;
   }
