@@ -17,6 +17,7 @@ public final class Agreement {
   private final ControlPlane control;
   private final RankMap ranks;
   private final CommunicatorState state;
+  private final ControlMessage.Sender network;
   private final Consensus consensus;
   private final Object oneCaller = new Object();
   private @Nullable String call;
@@ -28,6 +29,7 @@ public final class Agreement {
     this.control = control;
     this.ranks = ranks;
     this.state = state;
+    this.network = network;
     this.consensus =
         new Consensus(
             ranks.rank(),
@@ -86,6 +88,7 @@ public final class Agreement {
           decision = await(name, vote, timeout);
         } finally {
           call = null;
+          state.setAgreeing(false);
           state.acknowledge();
         }
       }
@@ -103,6 +106,8 @@ public final class Agreement {
     call = name;
     start = control.now();
     deadlock = null;
+    state.setAgreeing(true);
+    state.spread(network);
     long round = consensus.vote(vote);
     advance();
     control.await(

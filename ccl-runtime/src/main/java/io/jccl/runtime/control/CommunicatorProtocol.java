@@ -166,7 +166,10 @@ final class CommunicatorProtocol implements Clocks.Alarms, Survey.Subject, Contr
       }
       case Gone _ -> {
         state.noteGone(from, true);
-        suspect(Failure.ofRank(from, ranks.nameOf(from) + " has closed.", null), state::isReleased);
+        // A rank that said so has passed the barrier or spread a failure, however late that comes.
+        suspect(
+            Failure.ofRank(from, ranks.nameOf(from) + " has closed.", null),
+            () -> state.isReleased() || state.departed().get(from));
       }
       case Ballot ballot -> agreement.receive(from, ballot);
       case Report report -> announce(report);

@@ -25,12 +25,16 @@ final class CommunicatorState {
   /** Those of them that may have closed in good order. */
   private final BitSet vanished = new BitSet();
 
+  /** The ranks that have told this one of the failure, and so their other neighbours too. */
+  private final BitSet toldOfFailure = new BitSet();
+
   private final BitSet informed = new BitSet();
   private volatile String name;
   private volatile long lastAllowed = Long.MAX_VALUE;
   private @Nullable Failure failure;
   private @Nullable Closing closing;
   private boolean hasNews;
+  private boolean isAgreeing;
   private boolean released;
   private boolean reported;
 
@@ -123,6 +127,9 @@ final class CommunicatorState {
 
   /** Takes in a peer's news, but for the failure, which is the supervisor's to act on. */
   void merge(int from, State theirs) {
+    if (theirs.failure() != null) {
+      toldOfFailure.set(from);
+    }
     if (theirs.closing() != null) {
       noteClosing(theirs.closing());
     }
@@ -141,7 +148,8 @@ final class CommunicatorState {
   void spread(ControlMessage.Sender network) {
     if (hasNews && (failure != null || closing != null)) {
       hasNews = false;
-      BitSet peers = Overlay.neighbours(ranks.rank(), ranks.size(), gone);
+      BitSet peers = Overlay.neighbours(ranks.rank(), ranks.size(), replaced());
+      peers.andNot(gone);
       peers.andNot(informed);
       informed.or(peers);
       var state = new State(failure, closing, departed);
@@ -149,6 +157,24 @@ final class CommunicatorState {
         network.send(peer, state);
       }
     }
+  }
+
+  /** Notes whether this rank waits for a consensus, which needs to hear of every close. */
+  void setAgreeing(boolean waits) {
+    isAgreeing = waits;
+    hasNews |= waits;
+  }
+
+  /**
+   * Returns the neighbours that others must stand in for. After a failure all ranks close in turn,
+   * and a rank that replaced each would end up connected to them all.
+   */
+  private BitSet replaced() {
+    var replaced = (BitSet) gone.clone();
+    if (!isAgreeing) {
+      replaced.andNot(toldOfFailure);
+    }
+    return replaced;
   }
 
   /** Returns why a replay can never end, if a rank has closed without running it. */

@@ -47,6 +47,32 @@ class ScaleTest {
     }
   }
 
+  /** The three survivors are no neighbours, and no rank between them stays to pass news on. */
+  @Test
+  void survivorsFarApartShrinkAfterAllOthersHaveClosed() {
+    List<Integer> survivors = List.of(3, 14, 25);
+    try (ThreadJob job = ThreadJob.of("abcd".replaceAll(".", "$0".repeat(8)))) {
+      Communicator[] twins = new Communicator[32];
+      job.run(comm -> twins[comm.rank()] = comm.duplicate());
+      job.run(
+          comm -> {
+            twins[comm.rank()].abort("most ranks leave");
+            if (!survivors.contains(comm.rank())) {
+              twins[comm.rank()].close();
+            }
+          });
+      job.run(
+          comm -> {
+            if (survivors.contains(comm.rank())) {
+              try (Communicator twin = twins[comm.rank()];
+                  Communicator rest = twin.shrink()) {
+                assertThat(sumOfOnes(rest)).isEqualTo(3);
+              }
+            }
+          });
+    }
+  }
+
   /** It prints the figures of docs/performance.md. */
   @Test
   @Tag("full")
