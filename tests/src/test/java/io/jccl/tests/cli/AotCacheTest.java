@@ -10,7 +10,6 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.spi.ToolProvider;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -99,9 +98,7 @@ class AotCacheTest {
   private Path jarOf(Path module) throws IOException {
     Path jar = directory.resolve(classPath.size() + ".jar");
     if (Files.isDirectory(module)) {
-      String[] arguments = {"-cf", jar.toString(), "-C", module.toString(), "."};
-      assertThat(ToolProvider.findFirst("jar").orElseThrow().run(System.out, System.err, arguments))
-          .isZero();
+      RunTest.tool("jar", "-cf", jar.toString(), "-C", module.toString(), ".");
     } else {
       Files.copy(module, jar);
     }

@@ -164,7 +164,7 @@ class RunTest {
     assertThat(Command.of("sh", "-c", "kill -" + signal + " " + pid).run().status()).isZero();
   }
 
-  private static void tool(String name, String... arguments) {
+  static void tool(String name, String... arguments) {
     assertThat(ToolProvider.findFirst(name).orElseThrow().run(System.out, System.err, arguments))
         .isZero();
   }
