@@ -22,6 +22,14 @@ public interface Transport extends AutoCloseable {
   }
 
   /**
+   * Returns whether any bytes have moved since it was last asked. A long frame needs many polls,
+   * between which its rank must not fall asleep.
+   */
+  default boolean takeActivity() {
+    return false;
+  }
+
+  /**
    * Follows a failure, before buffers go back to their caller. Afterwards no peer writes to them,
    * or accepts what it has read from them. The links may then be broken.
    */

@@ -26,7 +26,7 @@ public final class LinkCosts {
     return switch (link) {
       case SHARED_MEMORY -> row(0.12, 0.04, 0.015, 1.0, 0.07, 0.01, 0.01, 0, 0, 0, 256 * K);
       case CROSS_NUMA -> row(0.3, 0.05, 0.015, 1.0, 0.12, 0.015, 0.01, 0.2, 0, 0, 256 * K);
-      case LOOPBACK -> row(2, 3, 0.015, 1.0, 0.2, 0, 0.01, 0, 0, 0, 512 * K);
+      case LOOPBACK -> row(2, 3, 0.015, 1.0, 0.2, 0, 0.01, 0, 0, 0, 1024 * K);
       case ETHERNET -> row(25, 3, 0.015, 1.0, 0.25, 0.9, 0.01, 0.4, 0, 0, 1024 * K);
       case RDMA_ETHERNET -> row(6, 0.5, 0.015, 1.0, 0.1, 0.09, 0.01, 0.4, 16 * K, 6, 1024 * K);
       case INFINIBAND -> row(2, 0.3, 0.015, 1.0, 0.1, 0.09, 0.01, 0.3, 16 * K, 2, 1024 * K);

@@ -23,6 +23,7 @@ final class UcxNetwork implements Network {
 
   private final @Nullable Peer[] peers;
   private final @Nullable RemoteMemory remoteMemory;
+  private boolean isActive;
   private boolean closed;
 
   /** Takes the context over, unless it throws. */
@@ -76,8 +77,15 @@ final class UcxNetwork implements Network {
   @Override
   public boolean progress() {
     checkOpen();
-    worker.progress();
+    isActive |= worker.progress();
     return advanceLinks();
+  }
+
+  @Override
+  public boolean takeActivity() {
+    boolean wasActive = isActive;
+    isActive = false;
+    return wasActive;
   }
 
   @Override

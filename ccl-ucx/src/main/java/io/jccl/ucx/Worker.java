@@ -100,8 +100,9 @@ final class Worker {
     }
   }
 
-  void progress() {
-    var _ = progressUnlessHalted();
+  /** Returns whether UCX had work to do. */
+  boolean progress() {
+    return !isHalted && Calls.progress(pointer);
   }
 
   /** Closes one endpoint with no flush, and waits a while for some requests on it to end. */
@@ -158,7 +159,7 @@ final class Worker {
     for (long request : requests) {
       long state = Calls.poll(request);
       while (Calls.isPending(state) && !isHalted && System.nanoTime() - start < LINGER.toNanos()) {
-        if (!progressUnlessHalted()) {
+        if (!progress()) {
           Backoff.pause(System.nanoTime() - start);
         }
         state = Calls.poll(state);
@@ -167,10 +168,6 @@ final class Worker {
       Calls.abandon(state);
     }
     return haveEnded;
-  }
-
-  private boolean progressUnlessHalted() {
-    return !isHalted && Calls.progress(pointer);
   }
 
   private static MemorySegment forcing(Arena arena) {

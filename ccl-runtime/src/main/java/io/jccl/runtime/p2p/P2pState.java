@@ -203,7 +203,7 @@ final class P2pState {
     for (int i = 0; i < endpoints.size(); i++) {
       moved |= endpoints.get(i).advance();
     }
-    return moved;
+    return links.takeActivity() || moved;
   }
 
   /** Wakes the peers that have been sent something, and returns whether there is work left. */

@@ -69,6 +69,14 @@ public final class IdleStrategy {
     polls = skippedSpins;
   }
 
+  /** Notes that the wait goes on, but that its end is coming nearer. */
+  public void noteActivity() {
+    if (polls > pace.spins) {
+      guard.run();
+    }
+    reset();
+  }
+
   /** Waits a little, for a peer or for {@link #NOBODY}. */
   public void idle(int peer) {
     if (polls++ < pace.spins) {

@@ -35,6 +35,11 @@ public record Links(
     return network == null || network.progress();
   }
 
+  /** Does {@link Transport#takeActivity} likewise. */
+  public boolean takeActivity() {
+    return network != null && network.takeActivity();
+  }
+
   /** Does {@link Transport#flush} likewise. */
   public boolean flush() {
     return network == null || network.flush();

@@ -94,6 +94,11 @@ public final class NetworkChannel implements Transport {
   }
 
   @Override
+  public boolean takeActivity() {
+    return network != null && network.takeActivity();
+  }
+
+  @Override
   public void revokeZeroCopy() {
     if (network != null) {
       network.revokeZeroCopy();

@@ -79,6 +79,24 @@ final class TcpNetwork implements Network {
   }
 
   @Override
+  public boolean takeActivity() {
+    boolean wasActive = false;
+    for (int i = 0; i < inUse.size(); i++) {
+      wasActive |= inUse.get(i).takeActivity();
+    }
+    return wasActive;
+  }
+
+  @Override
+  public void revokeZeroCopy() {
+    for (TcpLink link : links) {
+      if (link != null) {
+        link.revoke();
+      }
+    }
+  }
+
+  @Override
   public void close() {
     listener.close();
     for (int peer = 0; peer < sockets.length; peer++) {

@@ -1,0 +1,8 @@
+package io.jccl.tests.transport;
+
+class TcpZeroCopyTest extends ZeroCopyContract {
+  @Override
+  String network() {
+    return "tcp";
+  }
+}
