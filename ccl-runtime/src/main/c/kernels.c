@@ -6,7 +6,8 @@
 // As in BuiltInType and BuiltInOp. NativeKernelsTest fails if the orders differ.
 enum { INT8, UINT8, INT16, INT32, UINT32, INT64, UINT64, FLOAT16, BFLOAT16, FLOAT32, FLOAT64 };
 enum { SUM, PROD, MIN, MAX, AVG, AND, OR, XOR };
-enum { STREAM = 0xFE, ADD_SCALED = 0xFF };
+enum { TO_BFLOAT16 = 0xFD, STREAM = 0xFE, ADD_SCALED = 0xFF };
+enum { LINE = 64 };
 
 #ifdef __x86_64__
 #include <emmintrin.h>
@@ -106,26 +107,49 @@ WIDEST_VECTORS static void reduce(
        add_bfloat16(x, y, (float)factor) | add_bfloat16(x << 16, y << 16, (float)factor) >> 16)
 }
 
+INLINE float term_at(int type, const char* terms, int64_t i) {
+  typedef float __attribute__((aligned(1), may_alias)) Float;
+  typedef uint16_t __attribute__((aligned(1), may_alias)) Code;
+  return type == FLOAT32 ? ((const Float*)terms)[i] : widen((uint32_t)((const Code*)terms)[i] << 16);
+}
+
+// The row's next tile is wanted soon, but runs are too short for the processor's own prefetcher.
+INLINE void add_scaled_of(
+    int type, float* restrict sum, const char* restrict terms, int64_t count, float factor) {
+  int size = type == FLOAT32 ? 4 : 2, per_line = LINE / size;
+  int64_t at = 0;
+  for (; at + per_line <= count; at += per_line) {
+    __builtin_prefetch(terms + (count + at) * size, 0, 2);
+    for (int i = 0; i < per_line; i++) sum[at + i] += factor * term_at(type, terms, at + i);
+  }
+  for (; at < count; at++) sum[at] += factor * term_at(type, terms, at);
+}
+
 // Sets sum += factor * terms, and rounds the product first. The terms are float32 or bfloat16.
 WIDEST_VECTORS static void add_scaled(
     int type, float* restrict sum, const char* restrict terms, int64_t count, float factor) {
-  typedef float __attribute__((aligned(1), may_alias)) Float;
-  typedef uint16_t __attribute__((aligned(1), may_alias)) Code;
   if (type == FLOAT32) {
-    for (int64_t i = 0; i < count; i++) sum[i] += factor * ((const Float*)terms)[i];
+    add_scaled_of(FLOAT32, sum, terms, count, factor);
   } else {
-    for (int64_t i = 0; i < count; i++) {
-      sum[i] += factor * widen((uint32_t)((const Code*)terms)[i] << 16);
-    }
+    add_scaled_of(BFLOAT16, sum, terms, count, factor);
   }
+}
+
+WIDEST_VECTORS static void to_bfloat16(
+    char* restrict out, const float* restrict in, int64_t count) {
+  typedef uint16_t __attribute__((aligned(1), may_alias)) Code;
+  for (int64_t i = 0; i < count; i++) ((Code*)out)[i] = round_to_bfloat16(in[i]) >> 16;
 }
 
 // Copies with non-temporal stores, which go to memory and need no cache line from another core.
 static void stream(char* restrict out, const char* restrict in, int64_t bytes) {
   int64_t at = 0;
 #ifdef __x86_64__
-  if ((uintptr_t)out % sizeof(__m128i) == 0) {
-    for (; at + 16 <= bytes; at += 16) {
+  // A cache line that is only partly streamed is slow.
+  int64_t head = -(uintptr_t)out % LINE;
+  if (bytes >= head + LINE) {
+    memcpy(out, in, (size_t)head);
+    for (at = head; at < bytes - (bytes - head) % LINE; at += sizeof(__m128i)) {
       _mm_stream_si128((__m128i*)(out + at), _mm_loadu_si128((const __m128i*)(in + at)));
     }
     _mm_sfence(); // Otherwise the store that publishes them could be seen first.
@@ -141,6 +165,8 @@ void jccl_reduce(
   int type = type_and_op >> 8, op = type_and_op & 0xFF;
   if (op == ADD_SCALED) {
     add_scaled(type, (float*)(out + out_offset), b + b_offset, count, (float)factor);
+  } else if (op == TO_BFLOAT16) {
+    to_bfloat16(out + out_offset, (const float*)(b + b_offset), count);
   } else if (op == STREAM) {
     stream(out + out_offset, b + b_offset, count);
   } else {

@@ -41,6 +41,9 @@ public final class FloatTile extends Tile {
   public void store(BuiltInType stored, MemorySegment to, long offset, int count) {
     if (stored == BuiltInType.FLOAT32) {
       super.store(stored, to, offset, count);
+    } else if (count << stored.shift() >= NativeKernels.LEAST_BYTES
+        && NativeKernels.narrowsTo(stored)) {
+      NativeKernels.toBfloat16(to, offset, memory, count);
     } else {
       requireNonNull(codec).encode(values, memory, loopLength(count));
       Kernels.copy(to, offset, codec.codes(), 0, (long) count << stored.shift());

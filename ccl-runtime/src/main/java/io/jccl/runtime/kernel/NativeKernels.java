@@ -22,9 +22,13 @@ public final class NativeKernels {
   /** Below this, calling C costs more than it saves. */
   public static final int LEAST_BYTES = 256;
 
+  /** An output beyond this does not stay in the caches, and is better written past them. */
+  public static final long MOST_CACHED_BYTES = 8 << 20;
+
   /** The garbage collector has to wait for a call, so each is short. */
   private static final int STRIP_BYTES = 256 * 1024;
 
+  private static final int TO_BFLOAT16 = 0xFD;
   private static final int STREAM = 0xFE;
   private static final int ADD_SCALED = 0xFF;
   private static final @Nullable MethodHandle REDUCE =
@@ -80,12 +84,15 @@ public final class NativeKernels {
     return REDUCE != null;
   }
 
-  /** Copies a frame's bytes past this core's caches, between ranges that do not overlap. */
+  /** Copies bytes past this core's caches, between ranges that do not overlap. */
   public static void stream(
       MemorySegment out, long outOffset, MemorySegment in, long inOffset, long bytes) {
     Objects.checkFromIndexSize(outOffset, bytes, out.isReadOnly() ? 0 : out.byteSize());
     Objects.checkFromIndexSize(inOffset, bytes, in.byteSize());
-    call(out, outOffset, in, inOffset, in, inOffset, bytes, STREAM, 1);
+    for (long at = 0; at < bytes; at += STRIP_BYTES) {
+      long strip = Math.min(STRIP_BYTES, bytes - at);
+      call(out, outOffset + at, in, inOffset, in, inOffset + at, strip, STREAM, 1);
+    }
   }
 
   /** Returns whether {@link #addScaled} takes a type. */
@@ -104,6 +111,19 @@ public final class NativeKernels {
     Objects.checkFromIndexSize(0, (long) count * Float.BYTES, sum.byteSize());
     Objects.checkFromIndexSize(offset, (long) count << type.shift(), terms.byteSize());
     call(sum, 0, sum, 0, terms, offset, count, type.ordinal() << Byte.SIZE | ADD_SCALED, factor);
+  }
+
+  /** Returns whether {@link #toBfloat16} takes a type. */
+  static boolean narrowsTo(BuiltInType type) {
+    return REDUCE != null && type == BuiltInType.BFLOAT16;
+  }
+
+  /** Rounds an array of floats. */
+  static void toBfloat16(MemorySegment out, long offset, MemorySegment floats, int count) {
+    Objects.checkFromIndexSize(0, (long) count * Float.BYTES, floats.byteSize());
+    Objects.checkFromIndexSize(
+        offset, (long) count * Short.BYTES, out.isReadOnly() ? 0 : out.byteSize());
+    call(out, offset, floats, 0, floats, 0, count, TO_BFLOAT16, 1);
   }
 
   private static void call(

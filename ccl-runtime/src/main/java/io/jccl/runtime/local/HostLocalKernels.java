@@ -3,6 +3,7 @@ package io.jccl.runtime.local;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 
 import io.jccl.runtime.kernel.FloatTile;
+import io.jccl.runtime.kernel.NativeKernels;
 import io.jccl.runtime.kernel.Tile;
 import io.jccl.spi.HostBuffer;
 import io.jccl.spi.RowSums;
@@ -14,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 final class HostLocalKernels implements LocalKernels {
   /** A core keeps more of memory's bandwidth busy if it copies several rows by turns. */
   private static final int ROWS_ABREAST = 16;
+
+  /** Each streamed row ends with a fence, which a short one does not repay. */
+  private static final int LEAST_STREAMED_ROW = 4096;
 
   private static final int PIECE_BYTES = 256;
   private static final MemorySegment ZEROS = Arena.ofAuto().allocate(PIECE_BYTES);
@@ -59,6 +63,30 @@ final class HostLocalKernels implements LocalKernels {
 
   @Override
   public void copyRows(
+      long rowBytes, HostBuffer from, int[] fromRows, HostBuffer to, int[] toRows) {
+    boolean streams =
+        rowBytes >= LEAST_STREAMED_ROW
+            && rowBytes * toRows.length > NativeKernels.MOST_CACHED_BYTES
+            && NativeKernels.canStream();
+    if (streams) {
+      streamRows(rowBytes, from.segment(), fromRows, to.segment(), toRows);
+    } else {
+      copyRowsAbreast(rowBytes, from, fromRows, to, toRows);
+    }
+  }
+
+  private static void streamRows(
+      long rowBytes, MemorySegment from, int[] fromRows, MemorySegment to, int[] toRows) {
+    for (int i = 0; i < toRows.length; i++) {
+      if (fromRows[i] < 0) {
+        to.asSlice(toRows[i] * rowBytes, rowBytes).fill((byte) 0);
+      } else {
+        NativeKernels.stream(to, toRows[i] * rowBytes, from, fromRows[i] * rowBytes, rowBytes);
+      }
+    }
+  }
+
+  private static void copyRowsAbreast(
       long rowBytes, HostBuffer from, int[] fromRows, HostBuffer to, int[] toRows) {
     for (int first = 0; first < toRows.length; first += ROWS_ABREAST) {
       int end = Math.min(first + ROWS_ABREAST, toRows.length);

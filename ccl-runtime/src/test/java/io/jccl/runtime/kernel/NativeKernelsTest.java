@@ -92,6 +92,19 @@ class NativeKernelsTest {
   }
 
   @Test
+  void floatsAreRoundedToBfloat16AsInJava() {
+    int count = 1001;
+    MemorySegment floats = Samples.elements(BuiltInType.FLOAT32, count, random);
+    MemorySegment inC = MemorySegment.ofArray(new byte[2 * count + 1]);
+    var inJava = new Bfloat16Codec();
+
+    NativeKernels.toBfloat16(inC, 1, floats, count);
+    inJava.encode(new float[0], floats, count);
+
+    assertThat(inC.asSlice(1).mismatch(inJava.codes().asSlice(0, 2 * count))).isEqualTo(-1);
+  }
+
+  @Test
   void badRangesAreRefused() {
     MemorySegment good = MemorySegment.ofArray(new int[100]);
     MemorySegment closed;

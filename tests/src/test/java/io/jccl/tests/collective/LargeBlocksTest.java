@@ -42,6 +42,22 @@ class LargeBlocksTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"aaa", "aab"})
+  void outputsTooLargeForTheCachesAreRight(String layout) {
+    var random = new Random(1);
+    List<Trial> trials = new ArrayList<>();
+    for (CallKind kind : List.of(CallKind.ALL_REDUCE, CallKind.ALL_GATHER, CallKind.ALL_TO_ALL)) {
+      Options options = Options.builder().build();
+      trials.add(
+          Trial.random(kind, BuiltInType.INT64, BuiltInOp.SUM, 3, options, random)
+              .withCount(kind == CallKind.ALL_REDUCE ? 1_100_003 : 370_003));
+    }
+    try (ThreadJob job = ThreadJob.of(layout)) {
+      job.run(comm -> trials.forEach(trial -> Performance.of(trial, comm)));
+    }
+  }
+
   /** They try the whole ring, the short window and streaming stores in turn. */
   @ParameterizedTest
   @ValueSource(strings = {"aa", "aaa"})

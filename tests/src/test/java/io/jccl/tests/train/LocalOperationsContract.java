@@ -111,6 +111,29 @@ abstract class LocalOperationsContract {
   }
 
   @Test
+  void rowsTooManyForTheCachesAreCopiedAndCleared() {
+    int width = 100_003;
+    int[] from = IntStream.range(0, 22).map(row -> row % 4 - 1).toArray();
+    float[] values = new float[3 * width];
+    IntStream.range(0, values.length).forEach(i -> values[i] = i);
+    float[] expected = new float[from.length * width];
+    for (int row = 0; row < from.length; row++) {
+      System.arraycopy(
+          values, Math.max(0, from[row]) * width, expected, row * width, from[row] < 0 ? 0 : width);
+    }
+    place.run(
+        "a",
+        site -> {
+          float[] ones = new float[expected.length];
+          Arrays.fill(ones, 1);
+          Buffer target = site.of(ones);
+          int[] to = IntStream.range(0, from.length).toArray();
+          site.local().copyRows(width, site.of(values), from, target, to);
+          assertThat(Arrays.mismatch(site.read(target), expected)).isEqualTo(-1);
+        });
+  }
+
+  @Test
   void moreRowsThanOneLaunchTakesAreAllDone() {
     int rows = 530_000;
     place.run(

@@ -59,8 +59,7 @@ final class Program {
     this.tasks = new Task[schedule.operations().size()];
     this.inOrder = new Task[tasks.length];
     for (int i = 0; i < tasks.length; i++) {
-      tasks[i] =
-          taskOf(schedule.operations().get(i), !compiled.receives(), compiled.leastZeroCopy()[i]);
+      tasks[i] = taskOf(compiled, i);
     }
     for (int i = 0; i < tasks.length; i++) {
       inOrder[i] = tasks[compiled.order()[i]];
@@ -107,7 +106,7 @@ final class Program {
       }
     }
     while (usesNetwork && !links.flush()) {
-      idleStrategy.idle(IdleStrategy.NOBODY);
+      pause(false, false, IdleStrategy.NOBODY);
     }
   }
 
@@ -196,6 +195,8 @@ final class Program {
     }
     if (moved) {
       idleStrategy.reset();
+    } else if (usesNetwork && links.takeActivity()) {
+      idleStrategy.noteActivity();
     } else {
       idleStrategy.idle(awaited);
     }
@@ -209,9 +210,12 @@ final class Program {
     idleStrategy.reset();
   }
 
-  private Task taskOf(Operation operation, boolean oneWay, long leastZeroCopy) {
+  private Task taskOf(CompiledSchedule compiled, int index) {
+    Operation operation = compiled.schedule().operations().get(index);
     var cursor = new Cursor(operation.places(), geometry, work);
     if (operation.target() instanceof Remote to) {
+      boolean oneWay = !compiled.receives();
+      long leastZeroCopy = compiled.leastZeroCopy()[index];
       return new SendTask(
           work, cursor, to, linkTo(to.peer()), links.traffic(), oneWay, leastZeroCopy);
     }
@@ -223,7 +227,7 @@ final class Program {
               ? new RemoteSource(from, linkTo(from.peer()), work, links.traffic())
               : new Cursor(((Local) source).places(), geometry, work);
     }
-    return new ReduceTask(work, cursor, sources);
+    return new ReduceTask(work, cursor, sources, compiled.successors()[index].length == 0);
   }
 
   private Link linkTo(int peer) {

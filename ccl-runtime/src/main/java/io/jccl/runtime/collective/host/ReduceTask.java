@@ -1,5 +1,6 @@
 package io.jccl.runtime.collective.host;
 
+import io.jccl.runtime.kernel.NativeKernels;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntConsumer;
@@ -14,8 +15,13 @@ final class ReduceTask extends Task {
   /** The target, if this only receives, from a network that may write there by itself. */
   private final @Nullable Cursor directTarget;
 
-  ReduceTask(Workspace work, Cursor target, Source[] sources) {
+  private final boolean isFinalCopy;
+  private boolean streams;
+
+  /** Takes whether no later operation of the round depends on this one. */
+  ReduceTask(Workspace work, Cursor target, Source[] sources, boolean isLast) {
     super(work, target);
+    this.isFinalCopy = isLast && sources.length == 1 && sources[0].form() == target.form();
     this.sources = sources;
     List<RemoteSource> found = new ArrayList<>();
     Cursor local = null;
@@ -39,6 +45,8 @@ final class ReduceTask extends Task {
     if (own != null) {
       own.rewind();
     }
+    streams =
+        isFinalCopy && cursor.memory().byteSize() > NativeKernels.MOST_CACHED_BYTES && canStream();
   }
 
   @Override
@@ -57,7 +65,7 @@ final class ReduceTask extends Task {
     for (long todo = elements; todo > 0; ) {
       long piece = Math.min(todo, cursor.contiguous());
       if (directTarget == null || !remotes[0].isDelivered()) {
-        work.arithmetic().reduce(cursor, sources, piece);
+        write(piece);
       }
       cursor.skip(piece);
       for (Source source : sources) {
@@ -85,6 +93,24 @@ final class ReduceTask extends Task {
     }
     for (RemoteSource remote : remotes) {
       remote.release();
+    }
+  }
+
+  private boolean canStream() {
+    return cursor.padded() == null
+        && sources[0].padded() == null
+        && cursor.type() == sources[0].type()
+        && work.precision().halvings() == 0
+        && NativeKernels.canStream();
+  }
+
+  private void write(long elements) {
+    if (streams) {
+      Source from = sources[0];
+      long bytes = elements << cursor.type().shift();
+      NativeKernels.stream(cursor.memory(), cursor.offset(), from.memory(), from.offset(), bytes);
+    } else {
+      work.arithmetic().reduce(cursor, sources, elements);
     }
   }
 }
