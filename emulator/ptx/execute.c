@@ -100,6 +100,7 @@ CUresult run_turn(Thread *thread) {
       case MAD: *d = RAW(1) * RAW(2) + RAW(3); break;
       case MUL_WIDE: *d = A * B; break;
       case DIV: *d = divide(A, B, type); break;
+      case REM: *d = A - divide(A, B, type) * B; break;
       case MIN: *d = is_less(A, B, type) ? A : B; break;
       case MAX: *d = is_less(A, B, type) ? B : A; break;
       case AND: *d = RAW(1) & RAW(2); break;
@@ -110,6 +111,7 @@ CUresult run_turn(Thread *thread) {
       case SHR: *d = shift_right(A, RAW(2), type); break;
       case PRMT: *d = permute(A | B << 32, RAW(3)); break;
       case BFI: *d = insert_bits(RAW(1), RAW(2), RAW(3), RAW(4)); break;
+      case POPC: *d = __builtin_popcountll(A); break;
       case FLOAT_ADD: *d = single ? float_bits(F(1) + F(2)) : double_bits(D(1) + D(2)); break;
       case FLOAT_MUL: *d = single ? float_bits(F(1) * F(2)) : double_bits(D(1) * D(2)); break;
       case FLOAT_FMA:
@@ -143,7 +145,9 @@ CUresult run_turn(Thread *thread) {
         weak_release(thread, in->scope);
         weak_acquire(thread, in->scope);
         break;
-      case SLEEP: return end_turn(thread, next, RUNNABLE);
+      case SLEEP:
+        thread->block->has_slept = true;
+        return end_turn(thread, next, RUNNABLE);
       case LOAD:
       case STORE:
       case ATOMIC_ADD:

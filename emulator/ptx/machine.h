@@ -42,6 +42,7 @@ struct Block {
   Machine *machine;
   unsigned index;
   unsigned barriers_passed;
+  bool has_slept;  // Since its grid last rested.
   char *shared;
   Thread *threads;
   WeakMemory *weak;  // Null if accesses go straight to memory.

@@ -128,6 +128,7 @@ static void start_block(Grid *grid, unsigned index) {
   grid->resident = block;
   block->machine = &grid->machine;
   block->index = index;
+  block->has_slept = false;
   memset(block->shared, JUNK, shared_bytes);
   block->threads = (Thread *)(block->shared + shared_bytes);
   uint64_t *slots = (uint64_t *)(block->threads + launch->threads);
@@ -228,6 +229,18 @@ static void rest(Grid *grid) {
   }
 }
 
+// Blocks that poll between barriers seem to progress, but say with nanosleep that they do not.
+static void rest_if_all_sleep(Grid *grid) {
+  for (const Block *block = grid->resident; block; block = block->next) {
+    if (!block->has_slept) return;
+  }
+  for (Block *block = grid->resident; block; block = block->next) {
+    block->has_slept = false;
+    weak_drain_some(block, true);
+  }
+  if (grid->resident) usleep(LONGEST_REST_MICROS);
+}
+
 static CUresult sweep(Grid *grid) {
   Machine *m = &grid->machine;
   admit_block(grid);
@@ -248,6 +261,7 @@ static CUresult sweep(Grid *grid) {
     grid->fruitless_turns = 0;
     rest(grid);
   }
+  rest_if_all_sleep(grid);
   m->has_progressed = false;
   return CUDA_SUCCESS;
 }

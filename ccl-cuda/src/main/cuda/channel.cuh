@@ -5,7 +5,9 @@
 #include "ordering.cuh"
 
 constexpr u32 SPINS_BETWEEN_CHECKS = 1024;
-constexpr u32 SHARED_RECORDS = 768;
+constexpr u32 ROUNDS_BETWEEN_BEATS = 16;
+constexpr u32 IDLE_NANOS = 100;  // For a block that polls many things, and has found nothing.
+constexpr int MAX_THREADS = 512;
 constexpr u32 NO_CHANNEL = ~0u;
 constexpr u32 NO_PEER = ~0u;
 
@@ -17,6 +19,14 @@ template <typename T> DEVICE T& global(T* pointer) {
   return *pointer;
 }
 
+// Deals so many items out among the threads of a block.
+template <typename Function> DEVICE void forEach(u32 items, Function visit) {
+#pragma unroll 1
+  for (u32 i = threadIdx.x; i < items; i += blockDim.x) visit(i);
+}
+
+DEVICE u32 ceilDiv(u32 a, u32 b) { return (a + b - 1) / b; }
+
 // As Signature.mix does on the host.
 DEVICE u64 mix(u64 hash, u64 word) {
   const u64 mixed = (hash ^ word) * 0x9e3779b97f4a7c15;
@@ -25,29 +35,40 @@ DEVICE u64 mix(u64 hash, u64 word) {
 
 // What the threads of a block share.
 struct SharedState {
-  uint4 records[SHARED_RECORDS];
   u32 channel;
   u64 launch, history;
-  // Set by any one of the threads that find a header of another call.
+  // Set by the first thread to find a header of another call, or a bad argument.
+  u32 hasFinding;
   u32 mismatchPeer;
+  u64 expectedCount, foundCount;
+  Refusal refusal;
 };
 
 struct Channel {
-  const Arguments& args;
+  const Launch& args;
   SharedState& shared;
-  u32 spins = 0;
+  SlotKind slots = BULK;
+  u32 spins = 0, rounds = 0;
 
   // Returns whether the call may go ahead.
-  DEVICE bool begin() {
-    const bool stops = threadIdx.x == 0 && !claim();
-    for (u32 i = threadIdx.x; i < min(args.recordCount, SHARED_RECORDS); i += blockDim.x) {
-      shared.records[i] = args.longTable ? global(args.longTable + i) : args.records[i];
-    }
-    return !__syncthreads_or(stops);
+  DEVICE bool begin() { return !__syncthreads_or(threadIdx.x == 0 && !claim()); }
+
+  DEVICE void noteMismatch(u32 peer, u64 expectedCount, u64 foundCount) {
+    if (!isFirstToFind()) return;
+    shared.mismatchPeer = peer;
+    shared.expectedCount = expectedCount;
+    shared.foundCount = foundCount;
   }
 
-  template <typename Record> DEVICE Record record(u32 i) const {
-    return reinterpret<Record>(i < SHARED_RECORDS ? shared.records[i] : global(args.longTable + i));
+  DEVICE void refuse(const Refusal& refusal) {
+    if (isFirstToFind()) shared.refusal = refusal;
+  }
+
+  // Shows now and then that a launch which never waits is alive.
+  DEVICE void endRound() {
+    if (++rounds % ROUNDS_BETWEEN_BEATS != 0 || threadIdx.x != 0) return;
+    spins++;
+    beat(NO_PEER);
   }
 
   // Is called in each turn of a spin, and returns false once there is no point in waiting.
@@ -69,7 +90,7 @@ struct Channel {
   // For one thread, after a barrier that all have reached.
   DEVICE void end(bool succeeded) {
     if (shared.channel == NO_CHANNEL) return;
-    if (!succeeded) storeRelaxed(addressOf(args.state->failed), 1);
+    if (!succeeded) reportFailure();
     ChannelState& own = global(&args.state->channels[shared.channel]);
     own.launches = shared.launch;
     own.history = shared.history;
@@ -87,6 +108,23 @@ struct Channel {
   DEVICE ChannelStatus& status() const { return global(&args.status->channels[shared.channel]); }
 
  private:
+  DEVICE bool isFirstToFind() {
+    // The other threads of the block may be waiting for a header that never comes.
+    storeRelaxed(addressOf(args.state->failed), 1);
+    return !atomicExch(&shared.hasFinding, 1);
+  }
+
+  DEVICE void reportFailure() const {
+    storeRelaxed(addressOf(args.state->failed), 1);
+    if (!shared.hasFinding) return;
+    ChannelStatus& own = status();
+    own.failedCall = args.call;
+    own.mismatchPeer = shared.mismatchPeer;
+    own.expectedCount = shared.expectedCount;
+    own.foundCount = shared.foundCount;
+    own.refusal = shared.refusal;
+  }
+
   DEVICE void log() const {
     if (shared.channel != 0) return;
     storePacket(addressOf(args.status->log[shared.launch % LOGGED_LAUNCHES * 2]), shared.launch,
@@ -102,7 +140,8 @@ struct Channel {
     const u64 drawn = atomicAdd(&state.ticket, step);
     const u32 channel = drawn & 0xff;
     if (channel == gridDim.x - 1) atomicAdd(&state.ticket, -step * gridDim.x);
-    shared.mismatchPeer = NO_PEER;
+    shared.hasFinding = 0;
+    shared.refusal.reason = NO_REASON;
     if (drawn != channel * step || channel >= gridDim.x ||
         atomicExch(&state.channels[channel].busy, 1)) {
       shared.channel = NO_CHANNEL;

@@ -19,87 +19,98 @@ DEVICE bool clearsPackets(u64 n) {
   return untilWrap < SLOTS;
 }
 
-// A message of the present stage, in shared memory. One thread opens and closes it.
+DEVICE Fifo& fifoOf(const Launch& launch, u32 channel, u32 peer, bool sends) {
+  return global(launch.fifos + ((channel * launch.ranks + peer) * 2 + sends));
+}
+
+DEVICE u64 headerOf(const Fifo& fifo, u64 n) { return fifo.headers + n % SLOTS * HEADER_BYTES; }
+
+DEVICE u64 slotOf(const Fifo& fifo, SlotKind kind, u64 n) {
+  return fifo.slots[kind] + n % SLOTS * fifo.stride[kind];
+}
+
+DEVICE bool hasRoom(u64 freed, u64 n) { return n - loadAcquire(freed) < SLOTS; }
+
+// Follows a barrier, by which its release covers the stores of the whole block.
+DEVICE void publish(u64 header, u64 n, SlotKind kind, u32 bytes, u64 fingerprint) {
+  storeRelaxed(header + PACKET_BYTES, u64(kind) << 32 | bytes);
+  fence();
+  storePacket(header, stampOf(n), reinterpret<Packet>(fingerprint));
+}
+
+// Reading a header again acquires as a fence would, without waiting for this thread's stores.
+DEVICE void acquire(u64 header) { loadAcquire(header); }
+
+// A message that a block is working on, in shared memory. One thread opens and closes it.
 struct Message {
-  u64 slot;    // May have HOLDS_PACKETS.
-  u64 number;  // Or, in one that does not match, the fingerprint that was found.
+  u64 slot;  // May have HOLDS_PACKETS.
+  u64 number;
   u32 stamp;
   u32 bytes;
   u32 peer;
 };
 
 DEVICE Fifo& fifoOf(const Channel& channel, u32 peer, bool sends) {
-  const Arguments& args = channel.args;
-  return global(args.fifos + ((channel.shared.channel * args.ranks + peer) * 2 + sends));
-}
-
-DEVICE u64 headerOf(const Fifo& fifo, u64 n) { return fifo.headers + n % SLOTS * HEADER_BYTES; }
-
-DEVICE void storeHeader(const Channel& channel, const Fifo& fifo, const Message& message,
-                        const MessageRecord& record) {
-  const u64 fingerprint = channel.shared.history + record.privateCount;
-  storePacket(headerOf(fifo, message.number), message.stamp,
-              reinterpret<Packet>(fingerprint));
+  return fifoOf(channel.args, channel.shared.channel, peer, sends);
 }
 
 DEVICE Message nextMessage(const Channel& channel, Fifo& fifo, u32 peer) {
-  const u32 kind = channel.args.flags & SMALL;
   const u64 n = fifo.count++;
-  return {fifo.slots[kind] + n % SLOTS * fifo.stride[kind], n, stampOf(n), 0, peer};
+  return {slotOf(fifo, channel.slots, n), n, stampOf(n), 0, peer};
 }
 
-// Waits for a free slot. Returns false if the call has to stop.
-DEVICE bool openSend(Channel& channel, const MessageRecord& record, Message& message) {
-  Fifo& fifo = fifoOf(channel, record.peer, true);
-  const Message opened = message = nextMessage(channel, fifo, record.peer);
+// Waits for a free slot. Returns false if the call has to stop. A private count is one that only
+// the two ends know.
+DEVICE bool openSend(Channel& channel, u32 peer, u64 privateCount, Message& message) {
+  Fifo& fifo = fifoOf(channel, peer, true);
+  const Message opened = message = nextMessage(channel, fifo, peer);
   const u64 freed = fifo.freed;
 #pragma unroll 1
-  while (opened.number - loadAcquire(freed) >= SLOTS) {
-    if (!channel.keepsWaiting(record.peer)) return false;
+  while (!hasRoom(freed, opened.number)) {
+    if (!channel.keepsWaiting(peer)) return false;
   }
-  if (opened.slot & HOLDS_PACKETS) storeHeader(channel, fifo, opened, record);
+  if (opened.slot & HOLDS_PACKETS) {
+    storePacket(headerOf(fifo, opened.number), opened.stamp,
+                reinterpret<Packet>(channel.shared.history + privateCount));
+  }
   return true;
 }
 
-// Waits for a header, and compares it before any of the data is touched.
-DEVICE bool openReceive(Channel& channel, const MessageRecord& record, Message& message) {
-  Fifo& fifo = fifoOf(channel, record.peer, false);
-  const Message opened = message = nextMessage(channel, fifo, record.peer);
+// Compares a header before any of its data is touched.
+DEVICE bool belongs(Channel& channel, Packet header, u32 peer, u64 privateCount) {
+  const u64 foundCount = reinterpret<u64>(header) - channel.shared.history;
+  if (foundCount != privateCount) channel.noteMismatch(peer, privateCount, foundCount);
+  return foundCount == privateCount;
+}
+
+DEVICE bool openReceive(Channel& channel, u32 peer, u64 privateCount, Message& message) {
+  Fifo& fifo = fifoOf(channel, peer, false);
+  const Message opened = message = nextMessage(channel, fifo, peer);
   const u64 header = headerOf(fifo, opened.number);
   Packet found;
 #pragma unroll 1
   while (!loadPacket(header, opened.stamp, found)) {
-    if (!channel.keepsWaiting(record.peer)) return false;
+    if (!channel.keepsWaiting(peer)) return false;
   }
-  if (reinterpret<u64>(found) != channel.shared.history + record.privateCount) {
-    message.number = reinterpret<u64>(found);
-    channel.shared.mismatchPeer = record.peer;
-    // The other threads of the block may be waiting for a header that never comes.
-    storeRelaxed(addressOf(channel.args.state->failed), 1);
-    return false;
-  }
-  // Reading the header again acquires as a fence would, without waiting for this thread's stores.
-  if (!(opened.slot & HOLDS_PACKETS)) loadAcquire(header);
+  if (!belongs(channel, found, peer, privateCount)) return false;
+  if (!(opened.slot & HOLDS_PACKETS)) acquire(header);
   return true;
 }
 
 // These two follow a barrier, by which their release covers the accesses of the whole block.
 
-DEVICE void closeSend(const Channel& channel, const MessageRecord& record, const Message& message) {
+DEVICE void closeSend(const Channel& channel, u64 privateCount, const Message& message) {
   if (message.slot & HOLDS_PACKETS) return;
-  const Fifo fifo = fifoOf(channel, record.peer, true);
-  storeRelaxed(headerOf(fifo, message.number) + PACKET_BYTES,
-               u64(channel.args.flags & SMALL) << 32 | message.bytes);
-  fence();
-  storeHeader(channel, fifo, message, record);
+  publish(headerOf(fifoOf(channel, message.peer, true), message.number), message.number,
+          channel.slots, message.bytes, channel.shared.history + privateCount);
 }
 
-DEVICE void closeReceive(const Channel& channel, const Message& message) {
-  const Fifo fifo = fifoOf(channel, message.peer, false);
-  if (clearsPackets(message.number) && fifo.slots[SMALL] & HOLDS_PACKETS) {
-    const u64 slot = fifo.slots[SMALL] - HOLDS_PACKETS + message.number % SLOTS * fifo.stride[SMALL];
+DEVICE void closeReceive(const Channel& channel, u32 peer, u64 n) {
+  const Fifo fifo = fifoOf(channel, peer, false);
+  if (clearsPackets(n) && fifo.slots[SMALL] & HOLDS_PACKETS) {
+    const u64 slot = slotOf(fifo, SMALL, n) - HOLDS_PACKETS;
 #pragma unroll 1
     for (u32 at = 0; at < fifo.stride[SMALL]; at += PACKET_BYTES) storePacket(slot + at, 0, {});
   }
-  storeRelease(fifo.freed, message.number + 1);
+  storeRelease(fifo.freed, n + 1);
 }

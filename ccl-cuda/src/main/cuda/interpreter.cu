@@ -1,13 +1,13 @@
-// Runs a collective call from its table of operations, with one kernel for each type. A thread
-// block is a channel: channel c of C runs all stages on rounds c, c + C and so on, and waits only
-// for the same channel of other ranks. After a change here, run scripts/generate-ptx.
+// Runs collective calls from their table of operations, with one kernel for each type. A thread
+// block is a channel. It runs all stages of every C-th round of each call, and waits only for the
+// same channel of other ranks. After a change here, run scripts/generate-ptx.
 
 #include "move.cuh"
 
-constexpr int MAX_THREADS = 512;
-constexpr u32 ROUNDS_BETWEEN_BEATS = 16;
-
 template <typename Type> struct Interpreter {
+  const Arguments& args;
+  const SharedTable& table;
+  const CallRecord& call;
   Channel& channel;
   Message* messages;
   u32 round;
@@ -15,27 +15,24 @@ template <typename Type> struct Interpreter {
 
   // Returns whether the stage succeeded, and the same on all threads.
   DEVICE bool runStage() {
-    const auto stage = channel.record<StageRecord>(next++);
+    const auto stage = read<StageRecord>(next++);
     const u32 first = next;
     next += stage.receives + stage.sends;
 
     bool ok = true;
     forOwnMessages(stage, first, [&](u32 m, const MessageRecord& record) {
       if (!ok) return;
-      ok = m < stage.receives ? openReceive(channel, record, messages[m])
-                              : openSend(channel, record, messages[m]);
+      ok = m < stage.receives ? openReceive(channel, record.peer, record.privateCount, messages[m])
+                              : openSend(channel, record.peer, record.privateCount, messages[m]);
     });
-    if (__syncthreads_or(!ok)) {
-      recordMismatch(stage, first);
-      return false;
-    }
+    if (__syncthreads_or(!ok)) return false;
 #pragma unroll 1
     for (u32 move = 0; move < stage.moves && ok; move++) ok = runMove();
     if (__syncthreads_or(!ok)) return false;
 
     forOwnMessages(stage, first, [&](u32 m, const MessageRecord& record) {
-      m < stage.receives ? closeReceive(channel, messages[m])
-                         : closeSend(channel, record, messages[m]);
+      m < stage.receives ? closeReceive(channel, record.peer, messages[m].number)
+                         : closeSend(channel, record.privateCount, messages[m]);
     });
     return true;
   }
@@ -45,26 +42,27 @@ template <typename Type> struct Interpreter {
   DEVICE void forOwnMessages(const StageRecord& stage, u32 first, Function visit) {
 #pragma unroll 1
     for (u32 m = threadIdx.x; m < stage.receives + stage.sends; m += blockDim.x) {
-      const auto record = channel.record<MessageRecord>(first + m);
+      const auto record = read<MessageRecord>(first + m);
       if (round < record.rounds) visit(m, record);
     }
   }
 
   DEVICE bool runMove() {
-    const auto move = channel.record<MoveRecord>(next++);
-    const bool meetsPackets = channel.args.flags & SMALL;
+    const auto move = read<MoveRecord>(next++);
+    const bool meetsPackets = call.slots == SMALL;
     u32 packs = 0, flags = 0;
 #pragma unroll 1
     for (u32 i = 0; i < move.pieces; i++) {
-      const auto record = channel.record<PieceRecord>(next++);
-      const auto offsets = channel.record<PieceOffsets>(next++);
+      const auto record = read<PieceRecord>(next++);
+      const auto offsets = read<PieceOffsets>(next++);
       const i64 done = i64(round) * record.chunk;
       if (done >= record.length) continue;
       flags = record.flags;
       const u32 count = min(record.length - done, i64(record.chunk));
       const u64 source = locate(flags >> SOURCE_SPACE, offsets.source, done, flags & SOURCE_WIDE);
       const u64 target = locate(flags >> TARGET_SPACE, offsets.target, done, flags & TARGET_WIDE);
-      const Piece<Type> piece{channel, messages, move, flags, source, target, count, packs};
+      const Piece<Type> piece{channel, messages, call,   call.op, move,
+                              flags,   source,   target, count,   packs};
       if (!piece.run(meetsPackets)) return false;
       packs += (count + Type::LANES - 1) / Type::LANES;
     }
@@ -76,46 +74,39 @@ template <typename Type> struct Interpreter {
   }
 
   DEVICE u64 locate(u32 space, u64 offset, i64 done, bool wide) const {
-    const Arguments& args = channel.args;
     offset += (space & 3) == SCRATCH ? channel.shared.channel * args.scratchBytes
                                      : done * (packBytes<Type>(wide) / Type::LANES);
     switch (space & 3) {
-      case INPUT: return args.input + offset;
-      case OUTPUT: return args.output + offset;
+      case INPUT: return call.input + offset;
+      case OUTPUT: return call.output + offset;
       case SCRATCH: return args.scratch + offset;
       default: return 0;
     }
   }
 
-  // The first thread does it, so that the fence at the channel's end covers it.
-  DEVICE void recordMismatch(const StageRecord& stage, u32 first) const {
-    if (threadIdx.x != 0) return;
-#pragma unroll 1
-    for (u32 m = 0; m < stage.receives; m++) {
-      const auto record = channel.record<MessageRecord>(first + m);
-      if (record.peer != channel.shared.mismatchPeer) continue;
-      ChannelStatus& status = channel.status();
-      status.mismatchCall = channel.args.call;
-      status.mismatchPeer = record.peer;
-      status.expectedCount = record.privateCount;
-      status.foundCount = messages[m].number - channel.shared.history;
-    }
-  }
+  template <typename Record> DEVICE Record read(u32 i) const { return table.read<Record>(args, i); }
 };
 
 template <typename Type> DEVICE void interpret(const Arguments& args) {
+  if (!args.launch.state) return;
   __shared__ SharedState shared;
+  __shared__ SharedTable table;
   __shared__ Message messages[2 * MAX_RANKS];
-  Channel channel{args, shared};
+  Channel channel{args.launch, shared};
+  table.load(args);
   bool ok = channel.begin();
 #pragma unroll 1
-  for (u32 round = shared.channel, own = 1; ok && round < args.rounds; round += gridDim.x, own++) {
-    Interpreter<Type> interpreter{channel, messages, round, 0};
+  for (u32 i = 0; ok && i < args.callCount; i++) {
+    const CallRecord& call = table.calls[i];
+    channel.slots = call.slots;
+    u32 round = shared.channel - call.firstChannel;
+    if (shared.channel < call.firstChannel) round += gridDim.x;
 #pragma unroll 1
-    while (ok && interpreter.next < args.recordCount) ok = interpreter.runStage();
-    if (own % ROUNDS_BETWEEN_BEATS == 0 && threadIdx.x == 0) {
-      channel.spins++;
-      channel.beat(NO_PEER);
+    for (; ok && round < call.rounds; round += gridDim.x) {
+      Interpreter<Type> interpreter{args, table, call, channel, messages, round, call.firstRecord};
+#pragma unroll 1
+      while (ok && interpreter.next < call.endRecord) ok = interpreter.runStage();
+      channel.endRound();
     }
   }
   if (threadIdx.x == 0) channel.end(ok);

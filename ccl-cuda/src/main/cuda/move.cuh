@@ -4,6 +4,7 @@
 
 #include "element_types.cuh"
 #include "fifo.cuh"
+#include "table.cuh"
 
 template <typename Type> struct Piece {
   using Values = typename Type::Values;
@@ -13,6 +14,8 @@ template <typename Type> struct Piece {
 
   Channel& channel;
   const Message* messages;
+  const CallRecord& call;
+  const Operator op;
   const MoveRecord move;
   const u32 flags;
   const u64 source, target;
@@ -67,11 +70,11 @@ template <typename Type> struct Piece {
       unrolled([&](int u) { values[u] = loadPack<Type>(from, pack + u * blockDim.x, wide); });
       unrolled([&](int u) {
         const Values decoded = Type::decode(values[u], storageOfSource(s));
-        result[u] = s == 0 ? decoded : combine(channel.args.op, result[u], decoded);
+        result[u] = s == 0 ? decoded : combine(op, result[u], decoded);
       });
     }
     if (has(FINISHES)) {
-      unrolled([&](int u) { result[u] = finish(result[u], channel.args.finishOperand); });
+      unrolled([&](int u) { result[u] = finish(result[u], call.finishOperand); });
     }
     if (move.sends > 0) {
       Values stored[UNROLL];
@@ -105,9 +108,9 @@ template <typename Type> struct Piece {
         return false;
       }
       const Values decoded = Type::decode(stored, storageOfSource(s));
-      result = s == 0 ? decoded : combine(channel.args.op, result, decoded);
+      result = s == 0 ? decoded : combine(op, result, decoded);
     }
-    if (has(FINISHES)) result = finish(result, channel.args.finishOperand);
+    if (has(FINISHES)) result = finish(result, call.finishOperand);
     if (move.sends > 0) {
       const Values stored = Type::encode(result, storage(SENDS_WIDE, 0));
 #pragma unroll 1

@@ -1,14 +1,9 @@
 // The local operations, on rows of any type. After a change here, run scripts/generate-ptx.
 // RowKernels.java has these constants, and passes every parameter as 8 bytes.
 
-#include "narrow_floats.cuh"
-#include "pack.cuh"
+#include "floats.cuh"
 
 constexpr int THREADS = 256;
-constexpr int LANES = 16;
-enum Type : u64 { FLOAT32, FLOAT16, BFLOAT16, FLOAT8_E4M3, FLOAT8_E5M2 };
-
-using Floats = Pack<float, LANES>;
 
 #define KERNEL extern "C" __global__ __launch_bounds__(THREADS) void
 
@@ -29,40 +24,6 @@ DEVICE Share shareOf(i64 row, i64 pack, i64 width) {
   return {row * width + pack * LANES, int(min(width - pack * LANES, i64(LANES)))};
 }
 
-template <typename Format> DEVICE Floats loadAs(const void* from, Share share) {
-  const auto codes = load<typename Format::Code, LANES>(from, share);
-  return Floats::of([&](int lane) { return Format::widen(codes[lane]); });
-}
-
-template <typename Format> DEVICE void storeAs(void* to, Share share, Floats values) {
-  using Codes = Pack<typename Format::Code, LANES>;
-  store(to, share, Codes::of([&](int lane) { return Format::narrow(values[lane]); }));
-}
-
-// Lanes beyond the share are zero.
-DEVICE Floats loadFloats(const void* from, Type type, Share share) {
-  if (type == FLOAT32) return load<float, LANES>(from, share);
-  if (type == FLOAT16) return loadAs<Float16>(from, share);
-  if (type == BFLOAT16) return loadAs<BFloat16>(from, share);
-  if (type == FLOAT8_E4M3) return loadAs<Float8E4M3>(from, share);
-  return loadAs<Float8E5M2>(from, share);
-}
-
-DEVICE void storeFloats(void* to, Type type, Share share, Floats values) {
-  if (type == FLOAT32) return store(to, share, values);
-  if (type == FLOAT16) return storeAs<Float16>(to, share, values);
-  if (type == BFLOAT16) return storeAs<BFloat16>(to, share, values);
-  if (type == FLOAT8_E4M3) return storeAs<Float8E4M3>(to, share, values);
-  storeAs<Float8E5M2>(to, share, values);
-}
-
-DEVICE Floats weighted(Floats values, float weight, bool adds, Floats sum) {
-  return Floats::of([&](int lane) {
-    const float product = weight * values[lane];
-    return adds ? sum[lane] + product : product;
-  });
-}
-
 // Each pair is a row of the source, or -1 for zeros, and a row of the target.
 KERNEL copy_rows(const u8* from, u8* to, const int* pairs, i64 rows, i64 rowBytes) {
   const auto [i, pack] = seatAmong(packsIn(rowBytes));
@@ -80,6 +41,17 @@ KERNEL blend(const void* from, Type fromType, void* to, Type toType, i64 count, 
   const Floats sum = adds ? loadFloats(to, toType, share) : Floats{};
   const float factor = reinterpret<float>(u32(factorBits));
   storeFloats(to, toType, share, weighted(loadFloats(from, fromType, share), factor, adds, sum));
+}
+
+KERNEL flag_unless_finite(const u32* floats, i64 count, u32* flag) {
+  const i64 i = i64(blockIdx.x) * THREADS + threadIdx.x;
+  constexpr u32 EXPONENT = 0x7f800000;
+  if (i < count && (floats[i] & EXPONENT) == EXPONENT) *flag = 1;
+}
+
+KERNEL clear_if_flagged(u32* floats, i64 count, const u32* flag) {
+  const i64 i = i64(blockIdx.x) * THREADS + threadIdx.x;
+  if (i < count && *flag) floats[i] = 0;
 }
 
 KERNEL sum_rows(const void* from, Type fromType, void* to, Type toType, const int* sources,

@@ -39,12 +39,17 @@ public interface Collectives extends Messages {
    * the stream goes on with an undefined result, and the next call and {@link
    * DeviceStream#synchronize} throw.
    *
-   * <p>While the stream is being captured, a blocking collective call goes into the graph, and each
-   * launch of the graph makes it anew. All ranks must capture the same calls, and launch their
+   * <p>While the stream is being captured, a blocking call goes into the graph, and each launch of
+   * the graph makes it anew. All ranks must capture the same collective calls, and launch their
    * graphs in the same order among their other device calls. That needs the mode {@code kernel},
    * and a device call made before. Any other call on such a stream is refused.
    */
   Collectives on(DeviceStream stream);
+
+  /** Returns an empty group of calls, with this view's options and stream. */
+  default CallGroup callGroup() {
+    throw new UnsupportedOperationException();
+  }
 
   /** Returns operations on this rank's own buffers, ordered on this view's stream if it has one. */
   LocalOperations local();
@@ -149,6 +154,30 @@ public interface Collectives extends Messages {
       Buffer out,
       long[] receiveCounts,
       long @Nullable [] receiveOffsets);
+
+  /** As {@link #allToAllV(Buffer, Buffer, Buffer, Buffer, Buffer, Buffer)}, with no offsets. */
+  default void allToAllV(Buffer in, Buffer sendCounts, Buffer out, Buffer receiveCounts) {
+    allToAllV(in, sendCounts, null, out, receiveCounts, null);
+  }
+
+  /**
+   * As {@link #allToAllV(Buffer, long[], long[], Buffer, long[], long[])}, with the counts and
+   * offsets in buffers of {@link DataType#INT64} that lie where the data does. All ranks use this
+   * form, or none.
+   *
+   * <p>In the CUDA mode {@code kernel} the GPU reads them when it comes to the call, so earlier
+   * work on the stream may write them, and each replay of a graph may have others. A block that
+   * does not fit its buffer then fails the communicator. Other modes wait for the stream.
+   */
+  default void allToAllV(
+      Buffer in,
+      Buffer sendCounts,
+      @Nullable Buffer sendOffsets,
+      Buffer out,
+      Buffer receiveCounts,
+      @Nullable Buffer receiveOffsets) {
+    throw new UnsupportedOperationException();
+  }
 
   /** Gives rank r the reduction of the inputs of ranks 0 to r. {@code AVG} is refused. */
   void scan(Buffer in, Buffer out, ReduceOp op);

@@ -1,6 +1,7 @@
 package io.jccl;
 
 import io.jccl.spi.Connector;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.ServiceLoader;
@@ -43,6 +44,28 @@ public interface Communicator extends Collectives, AutoCloseable {
         .orElseThrow(
             () -> new JcclException("JCCL has no runtime: add the dependency io.jccl:ccl-runtime."))
         .connect(config.settings());
+  }
+
+  /**
+   * Makes a job of this process alone, with rank r on GPU r, as {@code ncclCommInitAll} does. See
+   * {@link #connectGpus(List)}.
+   */
+  static List<Communicator> connectGpus(int gpus) {
+    return GpuRanks.alone(gpus);
+  }
+
+  /**
+   * Joins a job as several ranks, and makes their first device call, both of which wait for all
+   * ranks. So one thread can drive them from then on: in the CUDA mode {@code kernel} by calls on
+   * streams, and in any mode by {@link #async} ones. The caller closes them.
+   *
+   * <p>Other processes of the job call this too, or begin with {@code on(stream).barrier()}.
+   *
+   * @throws IllegalArgumentException if a setting is missing or has a bad value
+   * @throws JcclException if the ranks do not all meet in time, or a GPU cannot be used
+   */
+  static List<Communicator> connectGpus(List<Config> ranks) {
+    return GpuRanks.connect(ranks);
   }
 
   /** Returns this rank's number, from 0 to {@code size() - 1}. */

@@ -25,8 +25,8 @@ public interface DeviceStream extends AutoCloseable {
 
   /**
    * Captures in a CUDA graph, and does not run, what the calling thread enqueues on this stream
-   * meanwhile. Collective calls can be captured in the mode {@code kernel}, here or by any other
-   * capture of the stream; see {@link Collectives#on}. The caller closes the result.
+   * meanwhile. Calls can be captured in the mode {@code kernel}, here or by any other capture of
+   * the stream; see {@link Collectives#on}. The caller closes the result.
    *
    * @throws JcclException if the work does what a capture forbids, such as waiting for the GPU
    */
@@ -34,10 +34,15 @@ public interface DeviceStream extends AutoCloseable {
     throw new UnsupportedOperationException("This stream does not come from a Device.");
   }
 
+  /** Returns whether its work now goes into a graph, by {@link #capture} or any other capture. */
+  default boolean isCapturing() {
+    return false;
+  }
+
   /**
    * Waits until the work so far is done.
    *
-   * @throws JcclException if some of it failed, a collective call or its replay included
+   * @throws JcclException if some of it failed, a call of a communicator or its replay included
    */
   void synchronize();
 

@@ -7,8 +7,15 @@ import java.util.Optional;
  *
  * <p>A receive takes the oldest message that has its source and tag, so messages with the same two
  * never overtake each other. They have nothing to do with collective calls, and any number of
- * threads may send and receive at once. Tags go from 0 up. Device buffers pass through host memory,
- * after the work so far on the view's stream or, without one, on the default stream.
+ * threads may send and receive at once. Tags go from 0 up. A device buffer is used after the work
+ * so far on the view's stream or, without one, on the default stream.
+ *
+ * <p>In the CUDA mode {@code kernel}, once the communicator has made a collective device call,
+ * {@link #send}, {@link #receive}, {@link #sendReceive(Buffer, int, Buffer, int, int)} and {@link
+ * Batch#run} of a view with a stream are one launch on it. They return at once, later work on the
+ * stream follows them, and they can be captured. Their {@link Status} waits for the message when
+ * asked for something that the call did not name. Their failures are thrown by that or by {@link
+ * DeviceStream#synchronize}. All other calls copy device buffers through host memory.
  *
  * <p>A bad argument is an {@link IllegalArgumentException}. A message that is longer than its
  * buffer, or of another type, is a {@link MismatchException}, and stays there for another receive.

@@ -13,6 +13,8 @@ import io.jccl.spi.DeviceBuffer;
 import io.jccl.spi.HostBuffer;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -28,10 +30,10 @@ final class CudaStream implements CallerStream {
   private final Calls calls;
   private final Runnable destroy;
 
-  /** The collective calls on one stream, whose failures {@link #synchronize} reports. */
+  /** The calls on one stream, whose failures {@link #synchronize} reports. */
   static final class Calls {
-    /** Failures are permanent, so a communicator's last call answers for all before it. */
-    private final Map<Object, Request> last = new ConcurrentHashMap<>();
+    /** A communicator's last collective call answers for all before it. Guarded by itself. */
+    private final Map<Object, Request> last = Collections.synchronizedMap(new LinkedHashMap<>());
 
     private final Set<Runnable> replayChecks = ConcurrentHashMap.newKeySet();
   }
@@ -54,8 +56,18 @@ final class CudaStream implements CallerStream {
   }
 
   @Override
-  public void follow(Object executor, Request call) {
-    calls.last.put(executor, call);
+  public void follow(Object issuer, Request call) {
+    calls.last.put(issuer, call);
+  }
+
+  @Override
+  public void stopFollowing(Object issuer) {
+    calls.last.remove(issuer);
+  }
+
+  @Override
+  public boolean isCapturing() {
+    return stream.isCapturing();
   }
 
   @Override
@@ -112,8 +124,11 @@ final class CudaStream implements CallerStream {
 
   @Override
   public void synchronize() {
-    List<Request> pending = List.copyOf(calls.last.values());
-    calls.last.values().removeAll(pending);
+    List<Request> pending;
+    synchronized (calls.last) {
+      pending = List.copyOf(calls.last.values());
+      calls.last.clear();
+    }
     // A call's own failure says more than the driver's, and ends in bounded time.
     try {
       pending.forEach(Request::await);

@@ -84,7 +84,11 @@ final class CommunicatorResources implements Supervisor.Listener {
     this.devices = new DeviceResources(context, id, group, journal, host);
     this.messages =
         new MessageView(
-            p2p, new PayloadFactory(devices::accelerator), group.ranks().size(), timeout, null);
+            p2p,
+            new PayloadFactory(devices::accelerator, devices::messageKernels),
+            group.ranks().size(),
+            timeout,
+            null);
     this.views = new Views(engine, group.plans(), devices, messages);
     this.issuer = views.issuer();
     this.windows =
@@ -102,7 +106,7 @@ final class CommunicatorResources implements Supervisor.Listener {
         () -> {
           try {
             windows.abandonLocks();
-            p2p.finish(messages.timeout());
+            p2p.finish(messages.timeout(), devices.messageKernels());
           } finally {
             devices.finish();
           }

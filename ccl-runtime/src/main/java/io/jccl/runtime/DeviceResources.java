@@ -7,6 +7,8 @@ import io.jccl.runtime.collective.plan.ScheduleCache;
 import io.jccl.runtime.context.Context;
 import io.jccl.runtime.control.Journal;
 import io.jccl.runtime.device.Accelerator;
+import io.jccl.runtime.device.KernelPath;
+import io.jccl.runtime.device.MessageKernels;
 import io.jccl.runtime.settings.Settings;
 import io.jccl.selector.CostModel;
 import io.jccl.spi.CollectiveCheck;
@@ -68,6 +70,10 @@ final class DeviceResources implements DeviceCalls {
   @Override
   public Optional<Ready> ifReady() {
     return Optional.ofNullable(prepared);
+  }
+
+  Optional<MessageKernels> messageKernels() {
+    return ifReady().flatMap(ready -> ready.executor().kernelPath()).map(KernelPath::messages);
   }
 
   /** Is called on every tick of the supervisor. */

@@ -3,10 +3,15 @@ package io.jccl.train;
 import static io.jccl.spi.CollectiveCheck.require;
 
 import io.jccl.Buffer;
+import io.jccl.Collectives;
 import io.jccl.Communicator;
 import io.jccl.DeviceStream;
 import io.jccl.spi.CollectiveCheck;
+import io.jccl.spi.RoutingKernels;
+import io.jccl.spi.RoutingKernels.Terms;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -23,10 +28,11 @@ import org.jspecify.annotations.Nullable;
  * }
  * }
  *
- * <p>Building, {@link #route} and a routing's exchanges are collective calls on the communicator,
- * for one thread at a time. If any rank has a bad argument, all throw an {@link
+ * <p>Building, {@link #route(int[])} and a routing's exchanges are collective calls on the
+ * communicator, for one thread at a time. If any rank has a bad argument, all throw an {@link
  * IllegalArgumentException} that names it; if ranks disagree, all throw a {@link
- * io.jccl.MismatchException}. Either way nothing has been written, and all can go on.
+ * io.jccl.MismatchException}. Either way nothing has been written, and all can go on. A {@link
+ * DeviceRouting} waits for no rank, and so fails in its own way.
  */
 public final class Experts implements AutoCloseable {
   /** The expert of a slot that has none. */
@@ -38,11 +44,16 @@ public final class Experts implements AutoCloseable {
   private final int capacity;
   private final int rowMultiple;
   private final RowExchange exchange;
+  private final int[] rankOfExpert;
+  private final @Nullable DeviceStream stream;
+  private final List<DeviceRouting> onDevice = new ArrayList<>();
   private long routings;
 
   private Experts(Builder builder) {
     this.comm = builder.comm;
     this.placement = new Placement(comm, builder.ranks);
+    this.rankOfExpert = builder.ranks;
+    this.stream = builder.stream;
     this.topK = builder.topK;
     this.capacity = builder.capacity;
     this.rowMultiple = builder.rowMultiple;
@@ -83,10 +94,61 @@ public final class Experts implements AutoCloseable {
         new CombinePlan(placement, rowCounts, slots, comm.rank()));
   }
 
+  /**
+   * Collectively makes a routing that stays on the GPU, for experts with a stream in the CUDA mode
+   * {@code kernel}. It allocates, so make one ahead of time for each that is in use at once. It
+   * lives until it or the experts are closed.
+   *
+   * @param maxTokens the most that any rank has at a time
+   * @param maxRows the most that any rank gets, padding included
+   */
+  public DeviceRouting newDeviceRouting(int maxTokens, int maxRows) {
+    String call = "newDeviceRouting";
+    CollectiveCheck.requireSame(comm, call, () -> describe(maxTokens, maxRows));
+    Collectives calls = comm.on(Objects.requireNonNull(stream));
+    calls.barrier();
+    var terms =
+        new Terms(++routings, rankOfExpert, topK, capacity, rowMultiple, maxTokens, maxRows);
+    // A load waits for running kernels, so no rank may be in one, or start one, meanwhile.
+    comm.barrier();
+    var _ =
+        CollectiveCheck.onAll(
+            comm,
+            call,
+            () -> {
+              require(calls instanceof RoutingKernels.Factory, "the communicator is a wrapper.");
+              RoutingKernels kernels = ((RoutingKernels.Factory) calls).newRouting(terms);
+              onDevice.add(new DeviceRouting(exchange, terms, kernels));
+              return "";
+            });
+    return onDevice.getLast();
+  }
+
+  /**
+   * Works out on the GPU where every token goes, in three launches on the stream, and returns at
+   * once. An expert out of range, or more rows than the routing's bound, leaves it with no rows and
+   * fails the communicator on all ranks, with the value.
+   *
+   * @param chosen an INT32 for each slot, as for {@link #route(int[])}. In a graph, mark the tokens
+   *     that a replay lacks with {@link #NONE}.
+   */
+  public void route(Buffer chosen, DeviceRouting into) {
+    into.route(exchange, chosen);
+  }
+
   /** Collectively frees the working memory, after which the routings are of no use. */
   @Override
   public void close() {
+    onDevice.forEach(DeviceRouting::close);
     exchange.close();
+  }
+
+  private String describe(int maxTokens, int maxRows) {
+    require(stream != null, "the experts have no stream. Build them with on(stream).");
+    require(!exchange.isClosed(), "the experts are closed.");
+    require(
+        maxTokens >= 0 && maxRows >= 0, "%s tokens and %s rows are no bounds.", maxTokens, maxRows);
+    return "at most %s tokens\nat most %s rows".formatted(maxTokens, maxRows);
   }
 
   private String count(int[] chosen, int[] wanted) {

@@ -20,6 +20,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +40,10 @@ import org.jspecify.annotations.Nullable;
  * between steps. The work is done on a duplicate of the communicator, so the backward pass may make
  * calls on the original. It fails whenever the original does. A failure of a step is thrown by
  * {@link #finish}, and by every later one.
+ *
+ * <p>In the CUDA mode {@code kernel}, a step from {@link #clear} to {@link #finish} can be captured
+ * on the gradients' stream. {@link #start} then waits for all ranks to capture theirs. Each replay
+ * has the samples and the used parameters of the capture, and its failure is the stream's.
  */
 public final class Gradients implements AutoCloseable {
   private final Communicator comm;
@@ -103,11 +108,15 @@ public final class Gradients implements AutoCloseable {
     requireIdle();
     require(samples >= 0, "A rank cannot have %s samples.", samples);
     var readiness = new Readiness(buckets, layout.stream(), HelperSupport.of(comm));
+    IntPredicate isTouched = parameter -> touched.get(parameter) != 0;
+    DeviceStream stream = layout.stream();
     step =
-        new Step(
-            HelperSupport.of(comm),
-            readiness,
-            () -> reducer.run(samples, readiness, p -> touched.get(p) != 0));
+        stream != null && stream.isCapturing()
+            ? new CapturedStep(reducer, reducer.begin(samples, isTouched), readiness, stream)
+            : new ThreadStep(
+                HelperSupport.of(comm),
+                readiness,
+                () -> reducer.run(samples, readiness, isTouched));
   }
 
   /**
@@ -120,7 +129,7 @@ public final class Gradients implements AutoCloseable {
   public void markReady(int parameter) {
     touched.set(buckets.ownerOf(known(parameter)), 1);
     Step current = step;
-    if (current != null && !current.readiness().mark(parameter)) {
+    if (current != null && !current.mark(parameter)) {
       throw new IllegalStateException(
           "Parameter %s has been marked ready twice in one step. To accumulate, start the step before the last backward pass only."
               .formatted(parameter));
@@ -140,7 +149,7 @@ public final class Gradients implements AutoCloseable {
       throw new IllegalStateException("No step has been started.");
     }
     try {
-      IntStream.range(0, buckets.parameters()).forEach(current.readiness()::mark);
+      IntStream.range(0, buckets.parameters()).forEach(current::mark);
       Reducer.Outcome outcome = current.await();
       used = outcome.used();
       return outcome.samples();

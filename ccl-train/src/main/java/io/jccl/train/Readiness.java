@@ -51,6 +51,16 @@ final class Readiness {
     return true;
   }
 
+  /** Returns whether there is such a bucket, and all its gradients are marked. */
+  boolean isReady(int bucket) {
+    return bucket < ready.size() && ready.get(bucket).isDone();
+  }
+
+  /** Does {@link #await} for a bucket that {@link #isReady}. */
+  Optional<DeviceEvent> eventOf(int bucket) {
+    return ready.get(bucket).join();
+  }
+
   /** Waits for a bucket. On a GPU it returns the event after which the gradients are there. */
   Optional<DeviceEvent> await(int bucket) throws InterruptedException, ExecutionException {
     try (HelperSupport.Scope _ = support.waiting()) {

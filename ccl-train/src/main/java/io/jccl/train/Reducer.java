@@ -3,12 +3,15 @@ package io.jccl.train;
 import io.jccl.Buffer;
 import io.jccl.Collectives;
 import io.jccl.Communicator;
+import io.jccl.DataType;
 import io.jccl.DeviceEvent;
 import io.jccl.DeviceStream;
 import io.jccl.LocalOperations;
 import io.jccl.ReduceOp;
+import io.jccl.spi.OverflowGuard;
 import io.jccl.train.Span.Member;
 import java.util.Arrays;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.function.IntPredicate;
@@ -23,7 +26,8 @@ final class Reducer {
   private final @Nullable DeviceStream stream;
   private final Collectives calls;
   private final LocalOperations local;
-  private final Scratch rounded;
+  private final @Nullable Buffer rounded;
+  private final @Nullable Buffer overflowed;
 
   /**
    * The outcome of a step.
@@ -32,6 +36,14 @@ final class Reducer {
    */
   record Outcome(long samples, byte[] used) {}
 
+  /**
+   * A step that has begun.
+   *
+   * @param samples of all ranks
+   * @param counts whether this rank's gradient for a parameter does
+   */
+  record Pass(long samples, IntPredicate counts, @Nullable Weighting weighting) {}
+
   Reducer(Communicator comm, GradientLayout layout, Buckets buckets) {
     this.comm = comm;
     this.layout = layout;
@@ -39,7 +51,14 @@ final class Reducer {
     this.stream = layout.stream() == null ? null : comm.device().newStream();
     this.calls = (stream == null ? comm : comm.on(stream)).with(layout.options());
     this.local = calls.local();
-    this.rounded = new Scratch(comm, stream != null);
+    // A graph keeps their addresses, and a capture allows no allocation.
+    long longest =
+        buckets.spans().stream().mapToLong(span -> span.memory().count()).max().orElse(0);
+    DataType wire = layout.options().wireType().orElse(DataType.INT8);
+    this.rounded =
+        layout.errorFeedback() ? Scratch.allocate(comm, stream != null, wire, longest) : null;
+    this.overflowed =
+        layout.errorFeedback() ? Scratch.allocate(comm, stream != null, DataType.INT32, 1) : null;
     if (stream != null) {
       // Setting the GPU up may wait for all its streams, which a backward pass should not.
       calls.barrier();
@@ -48,37 +67,61 @@ final class Reducer {
   }
 
   /**
-   * Runs one step to its end.
+   * Begins a step, and waits for all ranks to.
    *
    * @param touched whether this rank has a gradient for a parameter, once its bucket is ready
    */
-  Outcome run(long samples, Readiness readiness, IntPredicate touched)
-      throws InterruptedException, ExecutionException {
+  Pass begin(long samples, IntPredicate touched) {
     long[] all = new long[comm.size()];
     comm.allGather(Buffer.of(new long[] {samples}), Buffer.of(all));
     long total = Arrays.stream(all).sum();
-    IntPredicate counts = parameter -> samples > 0 && touched.test(parameter);
-    Weighting weighting =
-        total == 0 ? null : Weighting.of(layout.type(), layout.options(), all, comm.rank());
+    return new Pass(
+        total,
+        parameter -> samples > 0 && touched.test(parameter),
+        total == 0 ? null : Weighting.of(layout.type(), layout.options(), all, comm.rank()));
+  }
+
+  /** Runs one step to its end. */
+  Outcome run(long samples, Readiness readiness, IntPredicate touched)
+      throws InterruptedException, ExecutionException {
+    Pass pass = begin(samples, touched);
     for (int bucket = 0; bucket < buckets.count(); bucket++) {
-      follow(readiness.await(bucket));
-      for (Span span : buckets.spans(bucket)) {
-        gather(span, counts);
-        if (weighting != null) {
-          reduce(span, weighting);
-        }
-        span.members().stream()
-            .filter(Member::mirrored)
-            .forEach(m -> local.copy(span.sliceOf(m), m.visible()));
-      }
+      reduce(pass, bucket, readiness.await(bucket));
     }
-    byte[] used = new byte[buckets.parameters()];
-    IntStream.range(0, used.length).filter(counts).forEach(parameter -> used[parameter] = 1);
-    comm.allReduce(Buffer.of(used), ReduceOp.BITWISE_OR);
+    Outcome outcome = end(pass);
     if (stream != null) {
       stream.synchronize();
     }
-    return new Outcome(total, used);
+    return outcome;
+  }
+
+  /** Reduces the next bucket or, on a GPU, enqueues that after an event. */
+  void reduce(Pass pass, int bucket, Optional<DeviceEvent> computed) {
+    follow(computed);
+    for (Span span : buckets.spans(bucket)) {
+      gather(span, pass.counts);
+      if (pass.weighting != null) {
+        reduce(span, pass.weighting);
+      }
+      span.members().stream()
+          .filter(Member::mirrored)
+          .forEach(m -> local.copy(span.sliceOf(m), m.visible()));
+    }
+  }
+
+  Outcome end(Pass pass) {
+    byte[] used = new byte[buckets.parameters()];
+    IntStream.range(0, used.length).filter(pass.counts).forEach(parameter -> used[parameter] = 1);
+    comm.allReduce(Buffer.of(used), ReduceOp.BITWISE_OR);
+    return new Outcome(pass.samples, used);
+  }
+
+  /** Has the caller's stream follow the reductions, and report their failures. */
+  void joinInto(DeviceStream callers) {
+    try (DeviceEvent reduced = Objects.requireNonNull(stream).record()) {
+      callers.waitFor(reduced);
+    }
+    comm.on(callers).barrier();
   }
 
   private void follow(Optional<DeviceEvent> computed) {
@@ -125,13 +168,15 @@ final class Reducer {
 
   /** Adds what earlier steps lost to rounding, and keeps what this one will lose. */
   private void feedBack(Buffer gradients, Buffer residual) {
-    Buffer narrow = rounded.get(layout.options().wireType().orElseThrow(), gradients.count());
+    Buffer narrow = Objects.requireNonNull(rounded).slice(0, gradients.count());
     local.add(residual, 1, gradients);
     local.scale(gradients, 1, narrow);
     local.copy(gradients, residual);
     local.add(narrow, -1, residual);
     // A step that overflows is skipped by its caller, and must not spoil those after it.
-    if (!Double.isFinite(local.sumOfSquares(residual))) {
+    if (local instanceof OverflowGuard guard) {
+      guard.clearUnlessFinite(residual, Objects.requireNonNull(overflowed));
+    } else if (!Double.isFinite(local.sumOfSquares(residual))) {
       local.clear(residual);
     }
   }

@@ -16,19 +16,16 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where one batch of tokens goes, from {@link Experts#route}. Immutable, and good for any number of
- * exchanges, forward and backward.
+ * Where one batch of tokens goes, from {@link Experts#route(int[])}. Immutable, and good for any
+ * number of exchanges, forward and backward.
  *
- * <p>A token, and a <i>row</i> of an expert, is {@code width} consecutive elements. A rank's rows
- * lie in the order of expert, source rank, token and slot. A buffer of tokens or of slots has
- * exactly this rank's; one of rows may be longer than {@link #rows}, and the rest is left alone. A
- * call's buffers do not overlap, and are all on the host or all on the device. The exchanges are
- * collective, and fail as {@link Experts} says.
+ * <p>A buffer of rows holds at least {@link #rows}. The exchanges fail as {@link Experts} says.
  */
-public final class Routing {
+public final class Routing implements TokenExchange {
   private final long number;
   private final RowExchange exchange;
   private final LocalOperations local;
+  private final ExchangeChecks checks;
   private final RowCounts.Layout layout;
   private final Slots slots;
   private final DispatchPlanner.Plan outbound;
@@ -44,6 +41,7 @@ public final class Routing {
     this.number = number;
     this.exchange = exchange;
     this.local = exchange.local();
+    this.checks = new ExchangeChecks(exchange, slots.tokens(), slots.topK(), layout.rows());
     this.layout = layout;
     this.slots = slots;
     this.outbound = outbound;
@@ -82,53 +80,27 @@ public final class Routing {
             + Objects.checkIndex(slot, slots.topK()));
   }
 
-  /** Copies each token, of any type, to the row of each of its slots, and zeroes the padding. */
+  @Override
   public void dispatch(long width, Buffer tokens, Buffer rows) {
-    agree("dispatch", () -> describeDispatch(width, tokens, rows));
+    agree("dispatch", () -> checks.dispatch(width, tokens, rows));
     send(width, tokens, rows);
   }
 
-  /** Dispatches tokens with side data of another width and type, such as their fp8 scales. */
+  @Override
   public void dispatch(
       long width, Buffer tokens, Buffer rows, long sideWidth, Buffer side, Buffer sideRows) {
-    agree(
-        "dispatch",
-        () -> {
-          exchange.requireApart(rows, side, sideRows);
-          exchange.requireApart(sideRows, tokens);
-          return describeDispatch(width, tokens, rows)
-              + "\nside "
-              + describeDispatch(sideWidth, side, sideRows);
-        });
+    agree("dispatch", () -> checks.dispatch(width, tokens, rows, sideWidth, side, sideRows));
     send(width, tokens, rows);
     send(sideWidth, side, sideRows);
   }
 
-  /**
-   * Sets each token of the output to the weighted sum of its slots' rows. Each row comes back as it
-   * is; the sum is formed in float32, in slot order, and rounded once. A token with no row is zero.
-   *
-   * @param rows float32 or a narrower float, as is the output, which may have another type
-   * @param weights a float32 for each slot
-   */
+  @Override
   public void combine(long width, Buffer rows, Buffer weights, Buffer output) {
-    agree(
-        "combine",
-        () -> {
-          requireSlots(weights, output, false, "the weights");
-          exchange.requireApart(output, weights);
-          return describeSum(width, rows, output);
-        });
+    agree("combine", () -> checks.combine(width, rows, weights, output));
     sum(width, rows, weights, output);
   }
 
-  /**
-   * Takes the gradient of {@link #combine}'s output back to its two inputs.
-   *
-   * @param rows what was combined
-   * @param rowGradients of the output gradient's type; the padding becomes zero
-   * @param weightGradients a float32 for each slot; zero where it has no row
-   */
+  @Override
   public void combineBackward(
       long width,
       Buffer rows,
@@ -138,14 +110,9 @@ public final class Routing {
       Buffer weightGradients) {
     agree(
         "combineBackward",
-        () -> {
-          requireRows(width, requireFloats(rows), outputGradient, false, "the rows");
-          requireSlots(weights, outputGradient, false, "the weights");
-          requireSlots(weightGradients, outputGradient, true, "the weights' gradients");
-          exchange.requireApart(rowGradients, rows, weights, weightGradients);
-          exchange.requireApart(weightGradients, rows, weights, outputGradient);
-          return describeDispatch(width, requireFloats(outputGradient), rowGradients);
-        });
+        () ->
+            checks.combineBackward(
+                width, rows, weights, outputGradient, rowGradients, weightGradients));
     // The gradient crosses unweighted, once for all slots of a token, and so also meets the rows.
     send(width, outputGradient, rowGradients);
     Buffer perRow = exchange.scratch(Use.PER_ROW, rows, DataType.FLOAT32, rows());
@@ -164,11 +131,9 @@ public final class Routing {
         width, rowGradients, IntStream.range(0, layout.rows()).toArray(), 1, perRow, rowGradients);
   }
 
-  /**
-   * Takes the gradient of {@link #dispatch}'s rows back to the tokens: a combine with weights 1.
-   */
+  @Override
   public void dispatchBackward(long width, Buffer rowGradients, Buffer tokenGradients) {
-    agree("dispatchBackward", () -> describeSum(width, rowGradients, tokenGradients));
+    agree("dispatchBackward", () -> checks.sum(width, rowGradients, tokenGradients));
     sum(width, rowGradients, null, tokenGradients);
   }
 
@@ -222,83 +187,6 @@ public final class Routing {
   private void agree(String call, Supplier<String> check) {
     CollectiveCheck.requireSame(
         exchange.comm(), call, () -> "routing number " + number + "\n" + check.get());
-  }
-
-  private String describeDispatch(long width, Buffer tokens, Buffer rows) {
-    requireTokens(width, tokens, false);
-    requireRows(width, rows, tokens, true, "the output");
-    require(
-        rows.type().equals(tokens.type()),
-        "tokens of %s cannot become rows of %s.",
-        tokens.type(),
-        rows.type());
-    exchange.requireApart(rows, tokens);
-    return describe(width, tokens);
-  }
-
-  private String describeSum(long width, Buffer rows, Buffer output) {
-    requireTokens(width, requireFloats(output), true);
-    requireRows(width, requireFloats(rows), output, false, "the rows");
-    exchange.requireApart(output, rows);
-    return describe(width, rows);
-  }
-
-  private static String describe(long width, Buffer travelling) {
-    return "rows of %s x %s%s"
-        .formatted(width, travelling.type(), travelling.isOnDevice() ? " on the GPU" : "");
-  }
-
-  private void requireTokens(long width, Buffer buffer, boolean written) {
-    require(width > 0 && width <= Integer.MAX_VALUE, "a row cannot have %s elements.", width);
-    require(
-        buffer.count() == tokens() * width,
-        "%s tokens of width %s need exactly %s elements, not %s.",
-        tokens(),
-        width,
-        tokens() * width,
-        buffer);
-    exchange.requireUsable(buffer, written);
-  }
-
-  private void requireRows(long width, Buffer buffer, Buffer beside, boolean written, String name) {
-    require(
-        buffer.count() >= rows() * width,
-        "%s must hold %s rows of width %s, which is %s elements, not %s.",
-        name,
-        rows(),
-        width,
-        rows() * width,
-        buffer);
-    requireBeside(buffer, beside, written, name);
-  }
-
-  private void requireSlots(Buffer buffer, Buffer beside, boolean written, String name) {
-    int count = slots.places().length;
-    require(
-        buffer.type().equals(DataType.FLOAT32) && buffer.count() == count,
-        "%s must be %s x FLOAT32, not %s.",
-        name,
-        count,
-        buffer);
-    requireBeside(buffer, beside, written, name);
-  }
-
-  private void requireBeside(Buffer buffer, Buffer other, boolean written, String name) {
-    require(
-        buffer.isOnDevice() == other.isOnDevice(),
-        "%s, %s, must be in the same place as %s.",
-        name,
-        buffer,
-        other);
-    exchange.requireUsable(buffer, written);
-  }
-
-  private static Buffer requireFloats(Buffer buffer) {
-    require(
-        buffer.type().isFloatingPoint() && buffer.type().byteSize() <= Float.BYTES,
-        "sums are for FLOAT32 and narrower floats, not for %s.",
-        buffer);
-    return buffer;
   }
 
   private int indexOf(int expert) {

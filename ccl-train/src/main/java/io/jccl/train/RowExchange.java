@@ -48,6 +48,10 @@ final class RowExchange implements AutoCloseable {
     return comm;
   }
 
+  boolean isClosed() {
+    return closed;
+  }
+
   LocalOperations local() {
     return local;
   }
@@ -57,6 +61,10 @@ final class RowExchange implements AutoCloseable {
     CollectiveCheck.require(!closed, "the experts are closed.");
     CollectiveCheck.require(
         buffer.isOnDevice() || !hasStream, "%s is on the host, but there is a stream.", buffer);
+    if (buffer.isOnDevice()) {
+      var _ = comm.device().addressOf(buffer);
+      return;
+    }
     // An empty operation makes all the checks.
     Buffer none = buffer.slice(0, 0);
     if (written) {

@@ -1,65 +1,15 @@
 package io.jccl.train;
 
-import io.jccl.JcclException;
-import io.jccl.spi.HelperSupport;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
+/** A reduction under way. */
+sealed interface Step permits ThreadStep, CapturedStep {
+  /** Does {@link Readiness#mark}. */
+  boolean mark(int parameter);
 
-/** A reduction under way, on a thread of its own. */
-final class Step {
-  private final HelperSupport support;
-  private final Readiness readiness;
-  private final FutureTask<Reducer.Outcome> task;
-  private final Thread thread;
+  /**
+   * Waits for the end, once all are marked. Nobody then touches the gradients. An interrupt is
+   * passed on.
+   */
+  Reducer.Outcome await();
 
-  Step(HelperSupport support, Readiness readiness, Callable<Reducer.Outcome> work) {
-    this.support = support;
-    this.readiness = readiness;
-    this.task =
-        new FutureTask<>(
-            () -> {
-              try (HelperSupport.Scope _ = support.working()) {
-                return work.call();
-              }
-            });
-    this.thread = Thread.ofPlatform().daemon().name("jccl-gradients").start(task);
-  }
-
-  Readiness readiness() {
-    return readiness;
-  }
-
-  /** Waits for the end, after which nobody touches the gradients. An interrupt is passed on. */
-  Reducer.Outcome await() {
-    join();
-    if (task.state() == FutureTask.State.SUCCESS) {
-      return task.resultNow();
-    }
-    Throwable thrown = task.exceptionNow();
-    Throwable cause = thrown instanceof ExecutionException wrapped ? wrapped.getCause() : thrown;
-    throw cause instanceof JcclException named
-        ? named
-        : new JcclException("The step failed: " + cause, cause);
-  }
-
-  void abandon() {
-    thread.interrupt();
-    join();
-  }
-
-  private void join() {
-    boolean interrupted = false;
-    while (thread.isAlive()) {
-      try (HelperSupport.Scope _ = support.waiting()) {
-        thread.join();
-      } catch (InterruptedException _) {
-        interrupted = true;
-        thread.interrupt();
-      }
-    }
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
-  }
+  void abandon();
 }

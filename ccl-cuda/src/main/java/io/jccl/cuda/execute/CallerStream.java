@@ -29,8 +29,10 @@ public interface CallerStream extends DeviceStream {
 
   Stream stream();
 
-  /** Notes an executor's latest call on it, whose failure {@link #synchronize} must report. */
-  void follow(Object executor, Request call);
+  /** Notes an issuer's latest call on it, whose failure {@link #synchronize} must report. */
+  void follow(Object issuer, Request call);
+
+  void stopFollowing(Object issuer);
 
   /** Notes what throws if a replay has failed, which {@link #synchronize} must report too. */
   void followReplays(Runnable check);

@@ -69,6 +69,15 @@ record FifoLayout(int channels, int slotBytes) {
     return layout;
   }
 
+  /** Returns the further channels, after the others, on which messages go. */
+  int messageChannels() {
+    return Math.max(1, channels / 4);
+  }
+
+  int allChannels() {
+    return channels + messageChannels();
+  }
+
   /** Returns the size of a slot for small calls. Packets fill half of it with their stamps. */
   int smallSlotBytes() {
     return slotBytes / 8;
@@ -81,12 +90,12 @@ record FifoLayout(int channels, int slotBytes) {
 
   /** Returns the memory that the FIFOs from so many peers take, on all channels. */
   long bytes(long peers) {
-    return smallBytes(peers) + peers * channels * SLOTS * slotBytes;
+    return smallBytes(peers) + peers * allChannels() * SLOTS * slotBytes;
   }
 
   /** Likewise without the bulk slots, which come last. */
   long smallBytes(long peers) {
-    return peers * channels * (CONTROL_BYTES + (long) SLOTS * smallSlotBytes());
+    return peers * allChannels() * (CONTROL_BYTES + (long) SLOTS * smallSlotBytes());
   }
 
   long controlOffset(int peerIndex, int channel) {
@@ -103,6 +112,6 @@ record FifoLayout(int channels, int slotBytes) {
   }
 
   private long number(int peerIndex, int channel) {
-    return (long) peerIndex * channels + channel;
+    return (long) peerIndex * allChannels() + channel;
   }
 }

@@ -45,7 +45,7 @@ record KernelMemory(long state, long fifos, long scratch, long scratchBytes) {
       Ends ends,
       long budget,
       Resources resources) {
-    long fifoBytes = 2L * layout.channels() * ranks * FIFO_BYTES;
+    long fifoBytes = 2L * layout.allChannels() * ranks * FIFO_BYTES;
     long described = Math.ceilDiv(STATE_BYTES + fifoBytes, ALIGNMENT) * ALIGNMENT;
     Context context = stream.context();
     DeviceMemory memory = Releases.allocating(() -> new DeviceMemory(context, described + budget));
@@ -63,6 +63,11 @@ record KernelMemory(long state, long fifos, long scratch, long scratchBytes) {
     }
     long scratchBytes = budget / layout.channels() & -ALIGNMENT;
     return new KernelMemory(address, address + STATE_BYTES, address + described, scratchBytes);
+  }
+
+  /** Returns the address of a channel's FIFOs, after which the later channels' follow. */
+  long fifosOf(int channel, int ranks) {
+    return fifos + 2L * channel * ranks * FIFO_BYTES;
   }
 
   private static void describe(MemorySegment fifo, FifoEnd end, FifoLayout layout) {

@@ -64,7 +64,7 @@ final class KernelMonitor implements LaunchLog {
 
   /** Aborts the kernels, and waits until that of an eager call has let go of its buffers. */
   void cancel(long call, int usedChannels) {
-    page.abort();
+    page.abortCalls();
     if (cancelledCall == 0) {
       firstCancel = System.nanoTime();
       cancelledCall = call;
@@ -170,10 +170,9 @@ final class KernelMonitor implements LaunchLog {
           null);
     }
     for (int channel = 0; channel < channels && !hasReported.get(); channel++) {
-      StatusPage.Mismatch found = page.mismatch(channel).orElse(null);
+      Finding found = page.finding(channel).orElse(null);
       if (found != null && hasReported.compareAndSet(false, true)) {
-        supervisor.reportMismatch(
-            found.call(), found.peer(), found.expectedCount(), found.foundCount());
+        found.reportTo(supervisor);
       }
     }
   }

@@ -25,7 +25,7 @@ final class LongTables {
   private final long partBytes;
   private final long[] used = new long[PARTS];
   private final @Nullable Request[] lastUsers = new Request[PARTS];
-  private final IdentityHashMap<OperationTable, Long> inCurrentPart = new IdentityHashMap<>();
+  private final IdentityHashMap<long[], Long> inCurrentPart = new IdentityHashMap<>();
   private final Map<LongBuffer, Long> inGraphs = new HashMap<>();
   private int current;
 
@@ -40,7 +40,7 @@ final class LongTables {
   }
 
   /** Returns a table's address, which holds until the next call given to {@link #usedBy} ends. */
-  long forEagerCall(OperationTable table) {
+  long forEagerCall(long[] table) {
     Long known = inCurrentPart.get(table);
     if (known != null) {
       return known;
@@ -67,9 +67,9 @@ final class LongTables {
   }
 
   /** Returns a table's address, which holds for good. */
-  long forGraph(OperationTable table) {
+  long forGraph(long[] table) {
     return inGraphs.computeIfAbsent(
-        LongBuffer.wrap(table.words()),
+        LongBuffer.wrap(table),
         _ -> {
           if (!fits(FOR_GRAPHS, table)) {
             // Not a refusal, since other ranks' tables are of other lengths.
@@ -81,14 +81,14 @@ final class LongTables {
         });
   }
 
-  private boolean fits(int part, OperationTable table) {
-    return used[part] + (long) table.words().length * Long.BYTES <= partBytes;
+  private boolean fits(int part, long[] table) {
+    return used[part] + (long) table.length * Long.BYTES <= partBytes;
   }
 
-  private long append(int part, OperationTable table) {
+  private long append(int part, long[] table) {
     long offset = part * partBytes + used[part];
-    MemorySegment.copy(table.words(), 0, memory.segment(), JAVA_LONG, offset, table.words().length);
-    used[part] += (long) table.words().length * Long.BYTES;
+    MemorySegment.copy(table, 0, memory.segment(), JAVA_LONG, offset, table.length);
+    used[part] += (long) table.length * Long.BYTES;
     return memory.deviceAddress() + offset;
   }
 }

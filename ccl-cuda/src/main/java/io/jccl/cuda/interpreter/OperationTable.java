@@ -18,12 +18,10 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A call's stages and counts, in the records of layout.cuh. It holds no address, so calls that
+ * A call's stages and counts, in the records of table.cuh. It holds no address, so calls that
  * differ only in their buffers share it. Immutable.
  */
 final class OperationTable {
-  static final int RECORD_BYTES = 16;
-
   private static final int NO_LOCAL_SOURCE = 0xffff;
   private static final int NOWHERE = 3;
   private static final int TARGET_SPACE_SHIFT = 2;

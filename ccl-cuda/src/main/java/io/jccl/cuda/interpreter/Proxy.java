@@ -45,8 +45,8 @@ final class Proxy {
     this.thread = supervisor.startThread("proxy", () -> run(context));
   }
 
-  /** Connects to a rank of another node, unless it has. Only the issuer of calls calls it. */
-  void connect(int peer) {
+  /** Connects to a rank of another node, unless it has. */
+  synchronized void connect(int peer) {
     if (!requested.get(peer)) {
       requested.set(peer);
       newPeers.add(peer);

@@ -40,7 +40,7 @@ final class ProxyConnection {
     this.peer = peer;
     this.link = fifos.network().link(peer);
     this.channels =
-        IntStream.range(0, fifos.layout().channels())
+        IntStream.range(0, fifos.layout().allChannels())
             .mapToObj(Channel::new)
             .toArray(Channel[]::new);
   }

@@ -20,6 +20,7 @@ final class StatusPage {
   private static final int LINE = 128;
 
   private static final long ABORT = 0;
+  private static final long ABORT_MESSAGES = Long.BYTES;
   private static final long OVERLAPPED = LINE;
   private static final long LOG = 2 * LINE;
   private static final int LOGGED_LAUNCHES = 32;
@@ -32,26 +33,30 @@ final class StatusPage {
   private static final int SLOW_LAUNCH = 3;
   private static final int SLOW_CALL = 4;
   private static final int HEARTBEAT = 5;
-  private static final int MISMATCH_CALL = 6;
+  private static final int FAILED_CALL = 6;
   private static final int MISMATCH_PEER = 7;
   private static final int EXPECTED_COUNT = 8;
   private static final int FOUND_COUNT = 9;
+  private static final int REASON = 10;
 
   private static final int OUTCOME_BITS = 2;
   private static final int FAILED_REPLAY = 2;
 
   private final MemorySegment page = Arena.ofAuto().allocate(2 * PAGE, PAGE);
 
-  /** A header that did not belong to a call. */
-  record Mismatch(long call, int peer, long expectedCount, long foundCount) {}
-
   MemorySegment segment() {
     return page;
   }
 
-  /** Makes every kernel give up its waits, for good. */
-  void abort() {
+  /** Makes the kernels of collective calls give up their waits, for good. */
+  void abortCalls() {
     WORD.setVolatile(page, ABORT, 1L);
+  }
+
+  /** Likewise for those of messages too. */
+  void abort() {
+    abortCalls();
+    WORD.setVolatile(page, ABORT_MESSAGES, 1L);
   }
 
   /** Returns a call that ran at the same time as another, or 0. */
@@ -95,16 +100,26 @@ final class StatusPage {
     return (int) heartbeat(channel);
   }
 
-  Optional<Mismatch> mismatch(int channel) {
-    if (outcome(channel) == 0 || word(channel, MISMATCH_CALL) == 0) {
+  Optional<Finding> finding(int channel) {
+    if (outcome(channel) == 0 || word(channel, FAILED_CALL) == 0) {
       return Optional.empty();
     }
+    long call = word(channel, FAILED_CALL);
+    int reason = (int) word(channel, REASON);
     return Optional.of(
-        new Mismatch(
-            word(channel, MISMATCH_CALL),
-            (int) word(channel, MISMATCH_PEER),
-            word(channel, EXPECTED_COUNT),
-            word(channel, FOUND_COUNT)));
+        reason == 0
+            ? new Finding.Mismatch(
+                call,
+                (int) word(channel, MISMATCH_PEER),
+                word(channel, EXPECTED_COUNT),
+                word(channel, FOUND_COUNT))
+            : new Finding.Refusal(
+                call,
+                reason,
+                word(channel, REASON + 1),
+                word(channel, REASON + 2),
+                word(channel, REASON + 3),
+                word(channel, REASON + 4)));
   }
 
   /**

@@ -1,12 +1,11 @@
 package io.jccl.cuda.kernel;
 
-import static io.jccl.cuda.kernel.RowKernels.LANES;
+import static io.jccl.cuda.kernel.FloatTypes.LANES;
 import static io.jccl.cuda.kernel.RowKernels.WORKSPACE_BYTES;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 
 import io.jccl.cuda.driver.Stream;
 import io.jccl.runtime.local.LocalKernels;
-import io.jccl.spi.BuiltInType;
 import io.jccl.spi.HostBuffer;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -20,15 +19,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record DeviceLocalKernels(RowKernels kernels, Stream stream, boolean waits)
     implements LocalKernels {
-  /** In the order of their numbers in rows.cu. */
-  private static final List<BuiltInType> TYPES =
-      List.of(
-          BuiltInType.FLOAT32,
-          BuiltInType.FLOAT16,
-          BuiltInType.BFLOAT16,
-          BuiltInType.FLOAT8_E4M3,
-          BuiltInType.FLOAT8_E5M2);
-
   private static final int NUMBERS = WORKSPACE_BYTES / Integer.BYTES;
   private static final int PARTS_OF_A_ROW = 32;
 
@@ -81,6 +71,16 @@ public record DeviceLocalKernels(RowKernels kernels, Stream stream, boolean wait
       stream.synchronize();
       return result.get(JAVA_DOUBLE, 0);
     }
+  }
+
+  @Override
+  public void clearUnlessFinite(HostBuffer floats, HostBuffer flag) {
+    stream.fill(flag.address(), (byte) 0, Integer.BYTES);
+    for (String kernel : List.of("flag_unless_finite", "clear_if_flagged")) {
+      kernels.launch(
+          stream, kernel, floats.count(), floats.address(), floats.count(), flag.address());
+    }
+    end();
   }
 
   @Override
@@ -207,6 +207,6 @@ public record DeviceLocalKernels(RowKernels kernels, Stream stream, boolean wait
   }
 
   private static int typeOf(HostBuffer buffer) {
-    return TYPES.indexOf(buffer.lane());
+    return FloatTypes.numberOf(buffer.lane());
   }
 }

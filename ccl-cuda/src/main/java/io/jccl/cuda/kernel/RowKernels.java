@@ -19,7 +19,6 @@ import java.util.function.LongConsumer;
  */
 public final class RowKernels implements AutoCloseable {
   static final int WORKSPACE_BYTES = 2 << 20;
-  static final int LANES = 16;
 
   private static final int THREADS = 256;
   private static final int OUTBOX_BYTES = 4 * WORKSPACE_BYTES;

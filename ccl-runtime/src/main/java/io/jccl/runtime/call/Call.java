@@ -150,6 +150,14 @@ public final class Call {
     inPlace = false;
   }
 
+  /** Completes a call that has no schedule, with what the ranks compare of it. */
+  public void withSignature(long count, long countsHash) {
+    this.count = count;
+    this.countsHash = countsHash;
+    bytes = 0;
+    inPlace = false;
+  }
+
   /** Gives a schedule's blocks this call's sizes. */
   public void bind(Geometry geometry, long chunkLimit) {
     if (kind.counts() == Counts.EQUAL) {

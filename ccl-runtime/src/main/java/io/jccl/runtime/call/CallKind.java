@@ -21,6 +21,8 @@ public enum CallKind {
   GATHER_V(Collective.GATHER, Counts.PRIVATE),
   SCATTER_V(Collective.SCATTER, Counts.PRIVATE),
   ALL_TO_ALL_V(Collective.ALL_TO_ALL, Counts.PRIVATE),
+  /** An allToAllV whose counts only the GPU knows. */
+  COUNTED_ALL_TO_ALL(Collective.ALL_TO_ALL, Counts.PRIVATE, "allToAllV with device counts"),
   // From here on, the arguments are the library's own and mean nothing to a user.
   SPLIT(Collective.ALL_GATHER, Counts.EQUAL, "split"),
   SELECT(Collective.ALL_GATHER, Counts.EQUAL, "select"),
@@ -28,6 +30,10 @@ public enum CallKind {
   WINDOW(Collective.ALL_GATHER, Counts.EQUAL, "createWindow"),
   FENCE(Collective.ALL_GATHER, Counts.EQUAL, "a window's fence"),
   WINDOW_CLOSE(Collective.ALL_GATHER, Counts.EQUAL, "a window's close"),
+  GROUP(Collective.BARRIER, Counts.EQUAL, "a group of calls"),
+  ROUTE(Collective.ALL_GATHER, Counts.EQUAL, "route"),
+  DISPATCH(Collective.ALL_TO_ALL, Counts.EQUAL, "dispatch"),
+  COMBINE(Collective.ALL_TO_ALL, Counts.EQUAL, "combine"),
   REFUSED(Collective.BARRIER, Counts.EQUAL, "a refused call");
 
   private final Collective collective;
@@ -90,12 +96,12 @@ public enum CallKind {
   }
 
   /** Returns whether its input has a block for each rank. */
-  boolean readsAllBlocks() {
+  public boolean readsAllBlocks() {
     return readsAllBlocks;
   }
 
   /** Returns whether its output has a block for each rank. */
-  boolean writesAllBlocks() {
+  public boolean writesAllBlocks() {
     return writesAllBlocks;
   }
 

@@ -12,6 +12,11 @@ public interface DeviceOperation {
     return false;
   }
 
+  /** Returns whether it follows the schedule that its plan chooses. */
+  default boolean hasSchedule() {
+    return true;
+  }
+
   /**
    * Does the issuer's part, once the call has joined the request queue. It may wait for the GPU.
    */

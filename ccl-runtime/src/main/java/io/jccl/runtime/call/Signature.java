@@ -17,8 +17,7 @@ import java.util.List;
  */
 public record Signature(long shape, long count, long countsHash) {
   /** Stands for every refused call, so that ranks that are all refused stay in step. */
-  public static final long REFUSED =
-      shape(CallKind.REFUSED, Packing.of(BuiltInType.INT8), BuiltInOp.SUM, "");
+  public static final long REFUSED = shapeOf(CallKind.REFUSED);
 
   /** The bit of a shape that marks a device call. It lies just above the root. */
   public static final int ON_DEVICE = Blocks.MAX_RANKS;
@@ -37,6 +36,11 @@ public record Signature(long shape, long count, long countsHash) {
             | (type << 5)
             | (op instanceof BuiltInOp known ? known.ordinal() : CUSTOM);
     return (hashOf(options) >>> 32 << 32) | ((long) fields << 16);
+  }
+
+  /** Returns the shape of something that has only a kind. */
+  public static long shapeOf(CallKind kind) {
+    return shape(kind, Packing.of(BuiltInType.INT8), BuiltInOp.SUM, "");
   }
 
   /** Returns 64 bits. A string's own hash is the same for names as alike as "Aa" and "BB". */
@@ -75,6 +79,12 @@ public record Signature(long shape, long count, long countsHash) {
     if (isCaptured() != other.isCaptured()) {
       return "All ranks must capture the same calls.";
     }
+    if (kind() == CallKind.GROUP) {
+      return "All ranks must group the same calls, with the same arguments, in the same order.";
+    }
+    if (movesRows() && type().equals(other.type())) {
+      return "All ranks must use the same routing, with the same widths and types.";
+    }
     if (!type().equals(other.type())) {
       return "All ranks must pass the same type.";
     }
@@ -96,6 +106,12 @@ public record Signature(long shape, long count, long countsHash) {
   @Override
   public String toString() {
     CallKind kind = kind();
+    if (kind == CallKind.GROUP) {
+      return "a group of " + count + " calls";
+    }
+    if (movesRows() && kind != CallKind.ROUTE) {
+      return "%s(rows of %s x %s)".formatted(kind, count, type());
+    }
     if (kind == CallKind.BARRIER || kind.compareTo(CallKind.SPLIT) >= 0) {
       return kind.toString();
     }
@@ -117,6 +133,10 @@ public record Signature(long shape, long count, long countsHash) {
       arguments.add(isCaptured() ? "captured on the GPU" : "on the GPU");
     }
     return kind + "(" + String.join(", ", arguments) + ")";
+  }
+
+  private boolean movesRows() {
+    return kind() == CallKind.ROUTE || kind() == CallKind.DISPATCH || kind() == CallKind.COMBINE;
   }
 
   private String type() {

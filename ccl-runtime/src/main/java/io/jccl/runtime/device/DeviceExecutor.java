@@ -5,6 +5,7 @@ import io.jccl.runtime.call.Call;
 import io.jccl.runtime.call.DeviceOperation;
 import io.jccl.runtime.collective.plan.CallPlan;
 import io.jccl.runtime.control.LaunchLog;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Runs calls on device memory. Once it is made, it allocates, frees and loads nothing there. */
@@ -21,6 +22,10 @@ public interface DeviceExecutor {
    */
   DeviceOperation prepare(
       Call call, CallPlan plan, @Nullable DeviceStream stream, boolean blocking);
+
+  default Optional<KernelPath> kernelPath() {
+    return Optional.empty();
+  }
 
   default LaunchLog launches() {
     return LaunchLog.EMPTY;

@@ -5,6 +5,7 @@ import io.jccl.LocalOperations;
 import io.jccl.spi.BuiltInType;
 import io.jccl.spi.DeviceBuffer;
 import io.jccl.spi.HostBuffer;
+import io.jccl.spi.OverflowGuard;
 import io.jccl.spi.RowSums;
 import java.util.List;
 import java.util.function.IntSupplier;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param deviceOnly whether the view has a stream
  */
 public record CheckedOperations(IntSupplier gpu, Supplier<LocalKernels> device, boolean deviceOnly)
-    implements LocalOperations, RowSums {
+    implements LocalOperations, RowSums, OverflowGuard {
   private static final HostLocalKernels HOST = new HostLocalKernels();
 
   @Override
@@ -52,6 +53,11 @@ public record CheckedOperations(IntSupplier gpu, Supplier<LocalKernels> device, 
   @Override
   public double sumOfSquares(Buffer data) {
     return kernelsFor(data).sumOfSquares(floats(source(data, data)));
+  }
+
+  @Override
+  public void clearUnlessFinite(Buffer floats, Buffer flag) {
+    kernelsFor(floats).clearUnlessFinite(target(floats), source(flag, floats));
   }
 
   @Override

@@ -62,6 +62,13 @@ final class HostLocalKernels implements LocalKernels {
   }
 
   @Override
+  public void clearUnlessFinite(HostBuffer floats, HostBuffer flag) {
+    if (!Double.isFinite(sumOfSquares(floats))) {
+      clear(floats);
+    }
+  }
+
+  @Override
   public void copyRows(
       long rowBytes, HostBuffer from, int[] fromRows, HostBuffer to, int[] toRows) {
     boolean streams =

@@ -17,6 +17,8 @@ public interface LocalKernels {
 
   double sumOfSquares(HostBuffer data);
 
+  void clearUnlessFinite(HostBuffer floats, HostBuffer flag);
+
   void copyRows(long rowBytes, HostBuffer from, int[] fromRows, HostBuffer to, int[] toRows);
 
   void sumRows(

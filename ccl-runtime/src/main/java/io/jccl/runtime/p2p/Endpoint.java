@@ -288,7 +288,7 @@ final class Endpoint {
     switch (kind) {
       case PART -> parts = joinParts(payload);
       case OFFER -> readOffer(header, word, payload.get(JAVA_LONG_UNALIGNED, Long.BYTES));
-      case ACCEPT -> out.stream(out.takeOffer(word));
+      case ACCEPT -> readAcceptance(header, out.takeOffer(word));
       case DECLINE -> out.takeOffer(word).failAsOrphan();
       case TYPE -> mixedType = word;
       case CREDIT -> out.addCredit(word);
@@ -331,10 +331,30 @@ final class Endpoint {
   private void accept(long offer, Receive receive) {
     if (state.hasLeft(peer)) {
       receive.failAsOrphan();
+      return;
+    }
+    hasWritten = true;
+    boolean comesFromKernel = offer % 2 != 0 && peer != state.rank();
+    if (comesFromKernel && receive.payload instanceof KernelPayload kernel) {
+      out.note(FrameKind.ACCEPT, FrameKind.BETWEEN_KERNELS, offer);
+      kernel.transfer(peer, receive.envelope.bytes());
+      state.traffic().addReceived(peer, receive.envelope.bytes());
+      receive.succeed();
     } else {
-      hasWritten = true;
       out.note(FrameKind.ACCEPT, offer);
       expectData(receive);
+    }
+  }
+
+  private void readAcceptance(long header, Send send) {
+    if (FrameKind.detailOf(header) != FrameKind.BETWEEN_KERNELS) {
+      out.stream(send);
+    } else if (send.payload instanceof KernelPayload kernel) {
+      kernel.transfer(peer, kernel.bytes());
+      state.traffic().addSent(peer, kernel.bytes());
+      send.succeed();
+    } else {
+      throw new BadFrameException("asks for a kernel that there is not");
     }
   }
 

@@ -9,9 +9,12 @@ public enum FrameKind {
   EAGER(0),
   /** An earlier piece of an eager message. */
   PART(0),
-  /** Like EAGER, for a message that waits for its receive. Words: its number and its bytes. */
+  /**
+   * Like EAGER, for a message that waits for its receive. Words: its number and its bytes. An odd
+   * number says that a kernel has the data.
+   */
   OFFER(2),
-  /** Asks for an offer's data. */
+  /** Asks for an offer's data. With the detail {@link #BETWEEN_KERNELS}, no frame will bring it. */
   ACCEPT(1),
   /** An offer's receiver is closing. */
   DECLINE(1),
@@ -36,6 +39,8 @@ public enum FrameKind {
 
   /** The {@link TypeCode} of the messages of mixed records from here on. */
   TYPE(1);
+
+  static final int BETWEEN_KERNELS = 1;
 
   private static final FrameKind[] ALL = values();
   private static final int LABEL_BITS = 31;

@@ -5,16 +5,18 @@ import io.jccl.Buffer;
 import io.jccl.Messages;
 import io.jccl.Request;
 import io.jccl.Status;
+import io.jccl.runtime.device.MessageKernels;
 import io.jccl.spi.HostBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** The {@link Batch}. */
 final class MessageBatch implements Batch {
   private final MessageView view;
   private final List<Entry> entries = new ArrayList<>();
 
-  private record Entry(boolean receives, Buffer buffer, int peer, int tag) {}
+  record Entry(boolean receives, Buffer buffer, int peer, int tag) {}
 
   MessageBatch(MessageView view) {
     this.view = view;
@@ -34,6 +36,11 @@ final class MessageBatch implements Batch {
 
   @Override
   public List<Status> run() {
+    checkAll(true);
+    Optional<StreamMessages> onStream = view.onStream();
+    if (onStream.isPresent() && entries.size() <= MessageKernels.MOST_MESSAGES) {
+      return onStream.get().issue(entries);
+    }
     List<MessageRequest> operations = issue(true);
     Request.awaitAll(operations);
     return operations.stream()
@@ -44,10 +51,11 @@ final class MessageBatch implements Batch {
 
   @Override
   public List<Request> start() {
+    checkAll(false);
     return List.copyOf(issue(false));
   }
 
-  private List<MessageRequest> issue(boolean awaited) {
+  private void checkAll(boolean awaited) {
     List<HostBuffer> memory = entries.stream().map(this::check).toList();
     for (int i = 0; i < entries.size(); i++) {
       if (!awaited) {
@@ -61,6 +69,9 @@ final class MessageBatch implements Batch {
         }
       }
     }
+  }
+
+  private List<MessageRequest> issue(boolean awaited) {
     List<MessageRequest> operations = entries.stream().map(this::operationOf).toList();
     view.p2p().start(operations, awaited);
     return operations;

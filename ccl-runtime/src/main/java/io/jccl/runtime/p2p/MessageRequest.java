@@ -49,6 +49,13 @@ abstract sealed class MessageRequest implements Attended, Wait permits Send, Rec
         };
   }
 
+  /** Likewise, but ahead of what has been added so far. */
+  final void beforeEnd(Runnable action) {
+    Runnable later = onEnd;
+    onEnd = action;
+    onEnd(later);
+  }
+
   final void succeed() {
     ended = true;
     onEnd.run();
@@ -67,6 +74,10 @@ abstract sealed class MessageRequest implements Attended, Wait permits Send, Rec
 
   final boolean hasEnded() {
     return ended;
+  }
+
+  final boolean hasFailed() {
+    return failure != null;
   }
 
   @Override

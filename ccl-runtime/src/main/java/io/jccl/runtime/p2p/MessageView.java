@@ -25,6 +25,10 @@ public record MessageView(
     Timeout timeout,
     @Nullable DeviceStream stream) {
   public void send(Buffer data, int destination, int tag, boolean synchronous) {
+    if (stream != null && !synchronous) {
+      var _ = batch().send(data, destination, tag).run();
+      return;
+    }
     HostBuffer memory = checkSend(data, destination, tag);
     if (synchronous
         || !isPlain(data, destination, tag)
@@ -34,6 +38,9 @@ public record MessageView(
   }
 
   public Status receive(Buffer into, int source, int tag) {
+    if (stream != null) {
+      return batch().receive(into, source, tag).run().getFirst();
+    }
     HostBuffer memory = checkReceive(into, source, tag);
     Status status = isPlain(into, source, tag) ? p2p.receiveAtOnce(memory, source, tag) : null;
     if (status != null) {
@@ -61,6 +68,7 @@ public record MessageView(
   /** Does {@link Messages#sendReceive(Buffer, int, int, int)}. */
   public Status replace(Buffer data, int destination, int source, int tag) {
     HostBuffer memory = checkReceive(data, source, tag);
+    payloads.requireNoCapture(stream);
     try (Arena arena = Arena.ofConfined();
         Buffer copy =
             data.isOnDevice()
@@ -71,7 +79,12 @@ public record MessageView(
       } else {
         copy.segment().copyFrom(memory.segment());
       }
-      return batch().receive(data, source, tag).send(copy, destination, tag).run().getFirst();
+      Status status =
+          batch().receive(data, source, tag).send(copy, destination, tag).run().getFirst();
+      if (stream != null) {
+        stream.synchronize();
+      }
+      return status;
     }
   }
 
@@ -114,6 +127,14 @@ public record MessageView(
 
   public Batch batch() {
     return new MessageBatch(this);
+  }
+
+  /** Returns how its blocking calls become kernels, if they can. */
+  Optional<StreamMessages> onStream() {
+    DeviceStream on = stream;
+    return on == null
+        ? Optional.empty()
+        : payloads.kernelsFor(on).map(kernels -> new StreamMessages(p2p, kernels, on, timeout));
   }
 
   HostBuffer checkSend(Buffer data, int destination, int tag) {

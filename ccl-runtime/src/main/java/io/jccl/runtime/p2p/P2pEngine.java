@@ -8,13 +8,16 @@ import io.jccl.runtime.control.Supervisor;
 import io.jccl.runtime.control.Timeout;
 import io.jccl.runtime.control.UserThreads;
 import io.jccl.runtime.control.Waiting;
+import io.jccl.runtime.device.MessageKernels;
 import io.jccl.runtime.transport.IdleStrategy;
 import io.jccl.runtime.transport.Links;
 import io.jccl.spi.HostBuffer;
 import io.jccl.spi.LinkBrokenException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -180,9 +183,40 @@ public final class P2pEngine {
     }
   }
 
+  /** Likewise, unless the communicator has failed, which it throws. The engine then stays awake. */
+  void whileRunning(Object call, Consumer<P2pState> action) {
+    withState(
+        _ -> {
+          if (!isRunning()) {
+            throw exceptionFor(call);
+          }
+          action.accept(state);
+          attended = false;
+          needProgress();
+        });
+    progressThread.hasten();
+  }
+
+  List<KernelRun> pendingRuns() {
+    List<KernelRun> runs = new ArrayList<>();
+    withState(_ -> runs.addAll(state.kernels().pending()));
+    return runs;
+  }
+
+  /** Fails the communicator because the GPU cannot take a call, and returns what to throw. */
+  JcclException giveUp(Object call, RuntimeException cause) {
+    supervisor.giveUp("in %s, %s".formatted(call, cause.getMessage()), cause);
+    return exceptionFor(call);
+  }
+
+  /** Starts the clock on a wait that no thread has to be in, and returns what stops it. */
+  Runnable watch(Waiting wait, Timeout timeout) {
+    return supervisor.watch(wait, timeout);
+  }
+
   /** Notes that this thread waits, starts the clock, and returns what ends both. */
   Runnable attend(Waiting wait, Timeout timeout) {
-    Runnable stopClock = supervisor.watch(wait, timeout);
+    Runnable stopClock = watch(wait, timeout);
     UserThreads.State thread = supervisor.threads().current();
     thread.beginWait();
     return () -> {
@@ -217,10 +251,18 @@ public final class P2pEngine {
   }
 
   /** Finishes all sends, and sees to it that peers have them. Peers are still served after it. */
-  public void finish(Timeout timeout) {
-    if (state.isUsed() && !supervisor.hasFailed()) {
+  public void finish(Timeout timeout, Optional<MessageKernels> kernels) {
+    if (!state.isUsed() || supervisor.hasFailed()) {
+      return;
+    }
+    List<KernelRun> runs = pendingRuns();
+    runs.forEach(KernelRun::settle);
+    try {
+      kernels.ifPresent(MessageKernels::finishReplays);
+    } finally {
       await(new Drain(), timeout);
     }
+    runs.forEach(KernelRun::report);
   }
 
   /** Frees the links. */
@@ -383,6 +425,7 @@ public final class P2pEngine {
     if (supervisor.hasFailed()) {
       links.revokeZeroCopy();
     }
+    state.kernels().abandon();
     for (CompletableFuture<Boolean> future : futures.values()) {
       future.complete(false);
     }

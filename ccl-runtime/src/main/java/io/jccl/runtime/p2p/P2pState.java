@@ -10,10 +10,8 @@ import io.jccl.runtime.transport.Links;
 import io.jccl.runtime.transport.NetworkChannel;
 import io.jccl.runtime.transport.TrafficCounters;
 import io.jccl.spi.LinkBrokenException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,8 +41,8 @@ final class P2pState {
   private final List<Endpoint> endpoints = new ArrayList<>();
   private final Map<Integer, WindowTarget> targets = new HashMap<>();
 
-  /** Requests that wait for a stream and, to keep their order, those issued after them. */
-  private final Deque<MessageRequest> unready = new ArrayDeque<>();
+  private final UnreadyQueue unready = new UnreadyQueue();
+  private final KernelRuns kernels = new KernelRuns();
 
   /** What the supervisor has learnt. Any thread may add to it. */
   private final Queue<Runnable> news = new ConcurrentLinkedQueue<>();
@@ -72,12 +70,24 @@ final class P2pState {
     return p2p;
   }
 
+  int rank() {
+    return rank;
+  }
+
   int eagerLimit() {
     return eagerLimit;
   }
 
   Mailbox mailbox() {
     return mailbox;
+  }
+
+  UnreadyQueue unready() {
+    return unready;
+  }
+
+  KernelRuns kernels() {
+    return kernels;
   }
 
   TrafficCounters traffic() {
@@ -175,14 +185,18 @@ final class P2pState {
     if (!news.isEmpty()) {
       readNews();
     }
-    if (!isUsed) {
-      isUsed = true;
-      p2p.needProgress();
-    }
-    if (unready.isEmpty() && request.canBegin()) {
+    noteUse();
+    if (unready.admits(request) && request.canBegin()) {
       request.begin(this);
     } else {
       unready.add(request);
+      p2p.needProgress();
+    }
+  }
+
+  void noteUse() {
+    if (!isUsed) {
+      isUsed = true;
       p2p.needProgress();
     }
   }
@@ -195,10 +209,8 @@ final class P2pState {
   /** Does a little of everything, and returns whether anything has happened. */
   boolean poll() {
     boolean moved = !news.isEmpty() && readNews();
-    while (!unready.isEmpty() && unready.getFirst().canBegin()) {
-      unready.removeFirst().begin(this);
-      moved = true;
-    }
+    moved |= !kernels.isEmpty() && kernels.poll(this);
+    moved |= !unready.isEmpty() && unready.beginThoseDue(this);
     var _ = links.progress();
     for (int i = 0; i < endpoints.size(); i++) {
       moved |= endpoints.get(i).advance();
@@ -208,7 +220,7 @@ final class P2pState {
 
   /** Wakes the peers that have been sent something, and returns whether there is work left. */
   boolean wakePeers(long now) {
-    boolean hasWork = !unready.isEmpty();
+    boolean hasWork = !unready.isEmpty() || !kernels.isEmpty();
     for (Endpoint other : endpoints) {
       hasWork |= other.out().hasWork();
       if (other.out().takeWakeUp(now, BETWEEN_WAKE_UPS_NANOS) && other.peer() != rank) {
@@ -221,9 +233,10 @@ final class P2pState {
   /** Any thread may call this. */
   List<Frames> frames() {
     // A request that waits for a stream counts as a frame that this rank owes itself.
+    int owed = unready.countOnHost() + (kernels.mayMoveAlone() ? 1 : 0);
     return Stream.concat(
             Stream.of(byRank).flatMap(Stream::ofNullable).map(Endpoint::frames),
-            Stream.of(new Frames(rank, unready.size(), 0)))
+            Stream.of(new Frames(rank, owed, 0)))
         .toList();
   }
 

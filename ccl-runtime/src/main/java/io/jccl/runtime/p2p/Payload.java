@@ -11,7 +11,7 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** A buffer of any type and place, as the run of bytes that travels. */
-public sealed interface Payload {
+public sealed interface Payload permits Payload.OnHost, Payload.OnDevice, KernelPayload {
   /** Returns the buffer or, for one on a device, its extent. */
   HostBuffer buffer();
 

@@ -3,18 +3,22 @@ package io.jccl.runtime.p2p;
 import io.jccl.Buffer;
 import io.jccl.DeviceStream;
 import io.jccl.runtime.device.Accelerator;
+import io.jccl.runtime.device.MessageKernels;
 import io.jccl.spi.DeviceBuffer;
 import io.jccl.spi.HostBuffer;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Checks a caller's buffers, and makes {@link Payload} of them. Safe for many threads. */
 public final class PayloadFactory {
   private final Supplier<Accelerator> gpu;
+  private final Supplier<Optional<MessageKernels>> kernels;
   private @Nullable DeviceStream copier;
 
-  public PayloadFactory(Supplier<Accelerator> gpu) {
+  public PayloadFactory(Supplier<Accelerator> gpu, Supplier<Optional<MessageKernels>> kernels) {
     this.gpu = gpu;
+    this.kernels = kernels;
   }
 
   /**
@@ -26,10 +30,6 @@ public final class PayloadFactory {
       String call, @Nullable Buffer buffer, boolean written, @Nullable DeviceStream stream) {
     if (buffer == null) {
       throw new IllegalArgumentException(call + ": the buffer is null.");
-    }
-    if (stream != null && gpu.get().isCapturing(stream)) {
-      throw new IllegalArgumentException(
-          call + ": the stream is being captured, and only collective calls can be.");
     }
     if (stream != null || !(buffer instanceof HostBuffer host)) {
       return DeviceBuffer.require(buffer, gpu.get().ordinal(), call + ": the buffer").extent();
@@ -48,10 +48,26 @@ public final class PayloadFactory {
 
   /** Takes a buffer that has passed {@link #check}. */
   public Payload load(Buffer buffer, @Nullable DeviceStream stream) {
+    requireNoCapture(stream);
     return switch (buffer) {
       case HostBuffer host -> new Payload.OnHost(host);
       case DeviceBuffer device -> new Payload.OnDevice(device, copier(), streamOr(stream).record());
     };
+  }
+
+  /** Returns the kernels that a stream's messages can go by. */
+  Optional<MessageKernels> kernelsFor(DeviceStream stream) {
+    return kernels.get().filter(found -> found.suits(stream));
+  }
+
+  void requireNoCapture(@Nullable DeviceStream stream) {
+    if (stream != null && gpu.get().isCapturing(stream)) {
+      throw new IllegalArgumentException(
+          ("The stream is being captured, and this message cannot be. That takes the CUDA mode"
+                  + " kernel, a collective device call made before, and a send, a receive or a"
+                  + " batch of up to %s that is run.")
+              .formatted(MessageKernels.MOST_MESSAGES));
+    }
   }
 
   Buffer allocateOnDevice(Buffer like) {

@@ -25,6 +25,9 @@ final class Probe implements Wait {
       return true;
     }
     state.expect(source);
+    if (!state.unready().isEmpty() && state.unready().awaits(source, tag)) {
+      return false;
+    }
     found = state.mailbox().find(source, tag);
     if (found != null && takes) {
       state.mailbox().take(found);

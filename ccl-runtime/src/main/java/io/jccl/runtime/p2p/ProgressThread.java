@@ -30,6 +30,7 @@ public final class ProgressThread implements AutoCloseable {
   private final ControlPlane control;
   private final Thread thread;
   private long lastSweep = System.nanoTime();
+  private volatile boolean isHastened;
   private volatile boolean closed;
 
   /** How an engine is doing, from the least busy on. */
@@ -63,6 +64,12 @@ public final class ProgressThread implements AutoCloseable {
     LockSupport.unpark(thread);
   }
 
+  /** Has it poll at its fastest again, since a kernel may be about to start. */
+  void hasten() {
+    isHastened = true;
+    unpark();
+  }
+
   void forget(P2pEngine engine) {
     used.remove(engine);
   }
@@ -91,6 +98,10 @@ public final class ProgressThread implements AutoCloseable {
       if (awake.add(engine)) {
         idleStrategy.reset();
       }
+    }
+    if (isHastened) {
+      isHastened = false;
+      idleStrategy.reset();
     }
     if (now - lastSweep >= SWEEP_NANOS) {
       lastSweep = now;

@@ -124,7 +124,11 @@ final class SendQueue {
   }
 
   void note(FrameKind kind, long word) {
-    notes.add(Frame.of(kind.header(0, 0), word));
+    note(kind, 0, word);
+  }
+
+  void note(FrameKind kind, int detail, long word) {
+    notes.add(Frame.of(kind.header(detail, 0), word));
     noteTraffic();
   }
 
@@ -203,11 +207,13 @@ final class SendQueue {
       mixedType = type;
     }
     if (send.moved == 0 && (!isSmall(send) || lacksCreditFor(send))) {
+      long number = offers << 1 | (send.payload instanceof KernelPayload ? 1 : 0);
       if (offered.size() >= mostOffers
-          || !write(link, Frame.of(send.header(FrameKind.OFFER), offers, bytes))) {
+          || !write(link, Frame.of(send.header(FrameKind.OFFER), number, bytes))) {
         return false;
       }
-      offered.put(offers++, send);
+      offers++;
+      offered.put(number, send);
       return true;
     }
     while (bytes - send.moved > pieceOf(send, link)) {

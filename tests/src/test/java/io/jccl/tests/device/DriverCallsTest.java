@@ -4,14 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
 
 import io.jccl.Buffer;
+import io.jccl.CallGroup;
 import io.jccl.Communicator;
+import io.jccl.DataType;
 import io.jccl.Messages;
 import io.jccl.ReduceOp;
-import io.jccl.tests.job.ProcessJob;
+import io.jccl.tests.job.DriverCounts;
 import java.io.IOException;
 import java.util.Map;
-import java.util.TreeMap;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -42,22 +44,46 @@ class DriverCallsTest {
     assertThat(3 * asked).isLessThanOrEqualTo(calls);
   }
 
+  @Test
+  void aBatchAGroupAndAnAllToAllWithDeviceCountsAreOneLaunchEach() throws IOException {
+    assertThat(DriverCounts.perTurn("2+1", Mixer.class, ""))
+        .containsOnly(
+            entry("cuLaunchKernel", 3L),
+            entry("cuStreamIsCapturing", 3L),
+            entry("cuEventRecord", 2L));
+  }
+
   /** Returns the sums over both ranks. */
   private static Map<String, Long> counts(String nodes, int turns) throws IOException {
-    ProcessJob job =
-        new ProcessJob(nodes).settings("JCCL_CUDA_MODE=kernel CUEMU_COUNTS=1 JCCL_NET=tcp");
-    job.run(0, Rank.class, Integer.toString(turns));
-    Map<String, Long> counts = new TreeMap<>();
-    job.errors()
-        .lines()
-        .filter(line -> line.startsWith("cuemu-count "))
-        .map(line -> line.split(" "))
-        .forEach(words -> counts.merge(words[1], Long.parseLong(words[2]), Long::sum));
+    Map<String, Long> counts = DriverCounts.of(nodes, Rank.class, Integer.toString(turns));
     assertThat(counts.get("cuEventDestroy"))
         .as("events destroyed")
         .isEqualTo(counts.get("cuEventCreate"));
     assertThat(counts.get("cuEventCreate")).as("events made").isLessThan(50);
     return counts;
+  }
+
+  /** One rank's program, with calls of other kinds. */
+  static final class Mixer {
+    static void main(String[] args) {
+      try (Communicator comm = Communicator.connect()) {
+        var gpu = OnGpu.of(comm, 200_000);
+        Buffer counts = comm.device().allocate(DataType.INT64, 3);
+        gpu.stream().copy(Buffer.of(new long[] {9, 9, 9}), counts);
+        Buffer from = gpu.data().slice(0, 100_000);
+        Buffer into = gpu.data().slice(100_000, 100_000);
+        CallGroup group = gpu.calls().callGroup();
+        for (int i = 0; i < 30; i++) {
+          group.allReduce(from.slice(100 * i, i), i % 2 == 0 ? ReduceOp.SUM : ReduceOp.MAX);
+        }
+        for (int turn = 0; turn < Integer.parseInt(args[0]); turn++) {
+          gpu.calls().sendReceive(from, (comm.rank() + 1) % 3, into, (comm.rank() + 2) % 3, 0);
+          group.run();
+          gpu.calls().allToAllV(from, counts, into, counts);
+        }
+        gpu.stream().synchronize();
+      }
+    }
   }
 
   /** One rank's program. */

@@ -139,10 +139,11 @@ class GraphTest {
             gpu.sum();
             assertThat(gpu.calls().local().sumOfSquares(floats)).isZero();
             refusedInCapture(gpu, "being captured", () -> gpu.calls().async().barrier());
-            refusedInCapture(gpu, "only collective", () -> gpu.calls().send(gpu.data(), 0, 0));
+            refusedInCapture(gpu, "this message", () -> gpu.calls().async().send(gpu.data(), 0, 0));
             refusedInCapture(gpu, "rows and norms", () -> gpu.calls().local().sumOfSquares(floats));
             if (!mode.equals("kernel")) {
               refusedInCapture(gpu, "only the CUDA mode kernel", gpu::sum);
+              refusedInCapture(gpu, "this message", () -> gpu.calls().send(gpu.data(), 0, 0));
             }
             gpu.sum();
             assertThat(gpu.values()).containsOnly(4);

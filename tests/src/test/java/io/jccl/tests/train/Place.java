@@ -8,6 +8,7 @@ import io.jccl.tests.job.ThreadJob.Action;
 /** Where the buffers of a job of threads lie. */
 enum Place {
   HOST,
+  KERNEL,
   DIRECT,
   STAGED;
 
@@ -19,6 +20,9 @@ enum Place {
   }
 
   ThreadJob connect(String layout) {
+    if (this == KERNEL) {
+      return ThreadJob.of(layout, config -> config.cudaMode("kernel").bufferMegabytes(1));
+    }
     String mode = this == DIRECT ? "direct" : "staged";
     return this == HOST
         ? ThreadJob.of(layout)

@@ -17,7 +17,7 @@ final class AsyncRequest implements Attended {
   private final Supervisor supervisor;
   private final Call call;
 
-  /** Null for a refused call. */
+  /** Null for a call with nothing to run, such as a refused one. */
   private final @Nullable CallPlan plan;
 
   private final @Nullable DeviceOperation operation;

@@ -3,6 +3,7 @@ package io.jccl.runtime.collective.engine;
 import io.jccl.AsyncCollectives;
 import io.jccl.Batch;
 import io.jccl.Buffer;
+import io.jccl.CallGroup;
 import io.jccl.Collective;
 import io.jccl.Collectives;
 import io.jccl.DataType;
@@ -16,11 +17,12 @@ import io.jccl.Status;
 import io.jccl.runtime.call.Call;
 import io.jccl.runtime.call.CallKind;
 import io.jccl.runtime.p2p.MessageView;
+import io.jccl.spi.RoutingKernels;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The blocking calls under one set of options. */
-public class BlockingView implements Collectives {
+public class BlockingView implements Collectives, RoutingKernels.Factory {
   private final Issuer issuer;
   private final Views views;
   private final MessageView messages;
@@ -46,6 +48,16 @@ public class BlockingView implements Collectives {
   @Override
   public final Collectives on(DeviceStream stream) {
     return views.get(issuer.key().on(stream));
+  }
+
+  @Override
+  public final CallGroup callGroup() {
+    return new GroupBuilder(issuer.groups());
+  }
+
+  @Override
+  public final RoutingKernels newRouting(RoutingKernels.Terms terms) {
+    return issuer.newRouting(terms);
   }
 
   @Override
@@ -152,6 +164,21 @@ public class BlockingView implements Collectives {
         sendOffsets,
         receiveCounts,
         receiveOffsets);
+  }
+
+  @Override
+  public final void allToAllV(
+      Buffer in,
+      Buffer sendCounts,
+      @Nullable Buffer sendOffsets,
+      Buffer out,
+      Buffer receiveCounts,
+      @Nullable Buffer receiveOffsets) {
+    issuer
+        .countedAllToAll()
+        .run(
+            new CountedAllToAll.Side("the input", in, sendCounts, sendOffsets),
+            new CountedAllToAll.Side("the output", out, receiveCounts, receiveOffsets));
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.jccl.runtime.collective.engine;
 
 import io.jccl.runtime.call.Call;
+import io.jccl.runtime.call.CallKind;
 import io.jccl.runtime.call.DeviceOperation;
 import io.jccl.runtime.collective.host.ForeignFrameException;
 import io.jccl.runtime.collective.host.HostExecutor;
@@ -72,7 +73,9 @@ public final class CallRunner {
     return observer.isOn()
         ? observer.observe(
             call,
-            plan.schedules().choose(call.bytes()).toString(),
+            call.kind() != CallKind.GROUP && (operation == null || operation.hasSchedule())
+                ? plan.schedules().choose(call.bytes()).toString()
+                : "none",
             sequence,
             () -> execute(call, plan, operation, sequence, fingerprint))
         : execute(call, plan, operation, sequence, fingerprint);

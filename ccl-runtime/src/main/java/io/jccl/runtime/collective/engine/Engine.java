@@ -128,7 +128,7 @@ public final class Engine {
   }
 
   /** Gives a call with a bad argument its place in the order, and returns what to throw. */
-  IllegalArgumentException refuse(Call call, CallKind kind, IllegalArgumentException reason) {
+  IllegalArgumentException refuse(Call call, Object kind, IllegalArgumentException reason) {
     String message = kind + ": " + reason.getMessage();
     long sequence = journal.refuse(message);
     if (call.isAsynchronous()) {
@@ -138,6 +138,31 @@ public final class Engine {
       runner.skip(sequence);
     }
     return new IllegalArgumentException(message + ".");
+  }
+
+  /** Likewise for a call that was checked before its turn. */
+  IllegalArgumentException refuseInTurn(Object name, IllegalArgumentException reason) {
+    Call call = beginAsync();
+    try {
+      return refuse(call, name, reason);
+    } finally {
+      endAsync();
+    }
+  }
+
+  /** Puts something with nothing to run into the order and the fingerprint. A call must follow. */
+  void mark(CallKind kind, long count, long hash) {
+    Call call = beginAsync();
+    try {
+      long sequence = journal.enter(Signature.shapeOf(kind), count, hash);
+      enqueue(call, null, null, sequence);
+    } finally {
+      endAsync();
+    }
+  }
+
+  int size() {
+    return size;
   }
 
   public boolean isClosed() {

@@ -9,6 +9,7 @@ import io.jccl.runtime.collective.plan.CallPlan;
 import io.jccl.runtime.collective.plan.CallPlanTable;
 import io.jccl.runtime.control.RankMap;
 import io.jccl.spi.CollectiveCheck;
+import io.jccl.spi.RoutingKernels;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,6 +55,18 @@ public final class Issuer {
     } finally {
       engine.endBlocking();
     }
+  }
+
+  GroupIssuer groups() {
+    return new GroupIssuer(engine, this, devices);
+  }
+
+  CountedAllToAll countedAllToAll() {
+    return new CountedAllToAll(engine, this, devices);
+  }
+
+  RoutingKernels newRouting(RoutingKernels.Terms terms) {
+    return devices.newRouting(terms, this);
   }
 
   Views.Key key() {
@@ -184,7 +197,7 @@ public final class Issuer {
     }
   }
 
-  private static void fill(
+  static void fill(
       Call call,
       CallKind kind,
       @Nullable Buffer in,
