@@ -1,73 +1,106 @@
 // One mixture-of-experts layer, forward and backward, with the experts spread over the ranks. Each
-// rank checks its results against the same layer worked out in one process.
+// rank checks its results against the same layer worked out in one process. With --device, the
+// routing and the exchanges are kernels on a stream, which takes the CUDA mode kernel.
 //
-//   ./jccl run -n 5 --nodes 3,2 examples/MixtureOfExperts.java
+//   ./jccl run -n 5 --nodes 3,2 examples/MixtureOfExperts.java [--device]
 
 import io.jccl.Buffer;
 import io.jccl.Communicator;
+import io.jccl.DeviceStream;
+import io.jccl.train.DeviceRouting;
 import io.jccl.train.Experts;
 import io.jccl.train.Routing;
+import io.jccl.train.TokenExchange;
 
 static final int EXPERTS = 8;
 static final int TOP_K = 2;
 static final int WIDTH = 16;
+static final int PADDING = 4;
 
-void main() {
-  try (Communicator comm = Communicator.connect();
-      Experts experts = Experts.builder(comm, EXPERTS).topK(TOP_K).padTo(4).build()) {
-    List<Batch> batches = IntStream.range(0, comm.size()).mapToObj(Batch::of).toList();
-
-    Results ours = distributed(experts, batches.get(comm.rank()));
-    Results alone = inOneProcess(batches, comm.rank());
-
-    compare("output", ours.output, alone.output);
-    compare("token gradients", ours.tokenGradients, alone.tokenGradients);
-    compare("gate gradients", ours.gateGradients, alone.gateGradients);
-    for (int expert : experts.local()) {
-      compare("expert gradients", ours.expertGradients[expert], alone.expertGradients[expert]);
+void main(String[] args) {
+  try (Communicator comm = Communicator.connect()) {
+    boolean onDevice = List.of(args).contains("--device");
+    var memory = new Memory(comm, onDevice ? comm.device().newStream() : null);
+    Experts.Builder builder = Experts.builder(comm, EXPERTS).topK(TOP_K).padTo(PADDING);
+    try (Experts experts = (onDevice ? builder.on(memory.stream) : builder).build()) {
+      check(comm, experts, memory);
     }
-    IO.println(
-        "rank %d, with experts %s, matches one process"
-            .formatted(comm.rank(), Arrays.toString(experts.local())));
   }
 }
 
-Results distributed(Experts experts, Batch batch) {
-  var results = new Results(batch);
+void check(Communicator comm, Experts experts, Memory memory) {
+  List<Batch> batches = IntStream.range(0, comm.size()).mapToObj(Batch::of).toList();
+  Batch batch = batches.get(comm.rank());
+  Layout layout =
+      memory.stream == null
+          ? routeOnHost(experts, batch)
+          : routeOnDevice(experts, batch, batches.getLast().chosen.length / TOP_K, memory);
+
+  Results ours = distributed(layout, batch, memory);
+  Results alone = inOneProcess(batches, comm.rank());
+
+  compare("output", ours.output, alone.output);
+  compare("token gradients", ours.tokenGradients, alone.tokenGradients);
+  compare("gate gradients", ours.gateGradients, alone.gateGradients);
+  for (int expert : experts.local()) {
+    compare("expert gradients", ours.expertGradients[expert], alone.expertGradients[expert]);
+  }
+  IO.println(
+      "rank %d, with experts %s, matches one process"
+          .formatted(comm.rank(), Arrays.toString(experts.local())));
+}
+
+Layout routeOnHost(Experts experts, Batch batch) {
   Routing routing = experts.route(batch.chosen);
-  int size = Math.toIntExact(routing.rows() * WIDTH);
-  float[] inputs = new float[size];
-  float[] outputs = new float[size];
-  float[] outputGradients = new float[size];
-  float[] inputGradients = new float[size];
-  Buffer gates = Buffer.of(batch.gates);
-
-  routing.dispatch(WIDTH, Buffer.of(batch.tokens), Buffer.of(inputs));
-  forEachRow(experts, routing, (expert, at) -> expert.forward(inputs, at, outputs, at));
-  routing.combine(WIDTH, Buffer.of(outputs), gates, Buffer.of(results.output));
-
-  routing.combineBackward(
-      WIDTH,
-      Buffer.of(outputs),
-      gates,
-      Buffer.of(batch.outputGradient),
-      Buffer.of(outputGradients),
-      Buffer.of(results.gateGradients));
-  forEachRow(
-      experts,
+  int[] local = experts.local();
+  return new Layout(
       routing,
-      (expert, at) -> expert.backward(inputs, at, outputGradients, at, inputGradients, results));
-  routing.dispatchBackward(WIDTH, Buffer.of(inputGradients), Buffer.of(results.tokenGradients));
-  return results;
+      (int) routing.rows(),
+      local,
+      Arrays.stream(local).map(expert -> (int) routing.firstRowOf(expert)).toArray(),
+      Arrays.stream(local).map(expert -> (int) routing.rowsOf(expert)).toArray());
 }
 
-void forEachRow(Experts experts, Routing routing, ObjIntConsumer<Expert> action) {
-  for (int number : experts.local()) {
-    Expert expert = Expert.numbered(number);
-    for (int row = 0; row < routing.rowsOf(number); row++) {
-      action.accept(expert, (int) (routing.firstRowOf(number) + row) * WIDTH);
-    }
-  }
+Layout routeOnDevice(Experts experts, Batch batch, int maxTokens, Memory memory) {
+  int maxRows = memory.comm.size() * maxTokens * TOP_K + EXPERTS * PADDING;
+  DeviceRouting routing = experts.newDeviceRouting(maxTokens, maxRows);
+  experts.route(memory.place(Buffer.of(batch.chosen)), routing);
+
+  // Real experts are kernels, and read these where they lie. Ours are Java, and need copies.
+  int[] local = experts.local();
+  var layout =
+      new Layout(routing, maxRows, local, new int[local.length + 1], new int[local.length]);
+  memory.stream.copy(routing.firstRows(), Buffer.of(layout.firstRows));
+  memory.stream.copy(routing.rowCounts(), Buffer.of(layout.rowCounts));
+  return layout;
+}
+
+Results distributed(Layout layout, Batch batch, Memory memory) {
+  var results = new Results(batch);
+  TokenExchange routing = layout.exchange;
+  float[] inputs = new float[layout.rows * WIDTH];
+  float[] outputs = new float[inputs.length];
+  float[] outputGradients = new float[inputs.length];
+  float[] inputGradients = new float[inputs.length];
+  Buffer gates = memory.of(batch.gates);
+
+  memory.write(inputs, rows -> routing.dispatch(WIDTH, memory.of(batch.tokens), rows));
+  layout.forEachRow((expert, at) -> expert.forward(inputs, at, outputs, at));
+  Buffer rows = memory.of(outputs);
+  memory.write(results.output, output -> routing.combine(WIDTH, rows, gates, output));
+
+  Buffer outputGradient = memory.of(batch.outputGradient);
+  Buffer gateGradients = memory.of(results.gateGradients);
+  memory.write(
+      outputGradients,
+      into -> routing.combineBackward(WIDTH, rows, gates, outputGradient, into, gateGradients));
+  memory.read(gateGradients, results.gateGradients);
+  layout.forEachRow(
+      (expert, at) -> expert.backward(inputs, at, outputGradients, at, inputGradients, results));
+  memory.write(
+      results.tokenGradients,
+      into -> routing.dispatchBackward(WIDTH, memory.of(inputGradients), into));
+  return results;
 }
 
 /** Returns one rank's results. The experts' gradients come from the tokens of all. */
@@ -106,6 +139,46 @@ static float[] gaussians(Random random, int count) {
     values[i] = (float) random.nextGaussian();
   }
   return values;
+}
+
+/** Where this rank's experts have their rows. */
+record Layout(TokenExchange exchange, int rows, int[] experts, int[] firstRows, int[] rowCounts) {
+  void forEachRow(ObjIntConsumer<Expert> action) {
+    for (int i = 0; i < experts.length; i++) {
+      Expert expert = Expert.numbered(experts[i]);
+      for (int row = firstRows[i]; row < firstRows[i] + rowCounts[i]; row++) {
+        action.accept(expert, row * WIDTH);
+      }
+    }
+  }
+}
+
+/** Arrays as buffers: themselves or, with a stream, their copies on the GPU. */
+record Memory(Communicator comm, DeviceStream stream) {
+  Buffer of(float[] values) {
+    return place(Buffer.of(values));
+  }
+
+  Buffer place(Buffer host) {
+    if (stream == null) {
+      return host;
+    }
+    Buffer copy = comm.device().allocate(host.type(), host.count());
+    stream.copy(host, copy);
+    return copy;
+  }
+
+  void read(Buffer buffer, float[] values) {
+    if (stream != null) {
+      stream.copy(buffer, Buffer.of(values));
+    }
+  }
+
+  void write(float[] values, Consumer<Buffer> call) {
+    Buffer buffer = of(values);
+    call.accept(buffer);
+    read(buffer, values);
+  }
 }
 
 /** One rank's tokens, what the gate made of them, and the gradient from the layer above. */

@@ -20,7 +20,7 @@ final class SweepOptions {
   @Parameters(
       paramLabel = "OP",
       description =
-          "allreduce, reduce, broadcast, allgather, reducescatter, gather, scatter, alltoall, scan or barrier.")
+          "allreduce, reduce, broadcast, allgather, reducescatter, gather, scatter, alltoall, alltoallv, sendrecv, scan or barrier.")
   String operation = "";
 
   @Option(

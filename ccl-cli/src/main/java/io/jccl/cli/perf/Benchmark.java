@@ -67,11 +67,14 @@ public final class Benchmark {
     return new Row(
         call,
         measure(call, inputs.slice(0, in), outputs.slice(0, out)),
-        measure(call, call.inPlace(outputs, in, rank), call.inPlace(outputs, out, rank)),
-        bench
-            .calls()
-            .explain(call.operation().collective(), call.type(), call.largestCount())
-            .algorithm());
+        call.operation().worksInPlace()
+            ? measure(call, call.inPlace(outputs, in, rank), call.inPlace(outputs, out, rank))
+            : null,
+        call.operation()
+            .collective()
+            .map(
+                known -> bench.calls().explain(known, call.type(), call.largestCount()).algorithm())
+            .orElse("N/A"));
   }
 
   private Row.Result measure(Call call, Buffer in, Buffer out) {

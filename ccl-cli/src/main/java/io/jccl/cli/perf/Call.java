@@ -4,6 +4,7 @@ import io.jccl.Buffer;
 import io.jccl.Collectives;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
+import java.util.stream.IntStream;
 
 /**
  * The arguments of one collective call, less its buffers.
@@ -48,6 +49,18 @@ record Call(
     return whole.slice(elements < largestCount() ? rank * count : 0, elements);
   }
 
+  /**
+   * Returns the elements that go between two ranks in an allToAllV, either way. They are by turns
+   * half and one and a half times as many as in an allToAll, with the same total.
+   */
+  long countBetween(int rank, int other) {
+    int turn = (rank + other) % ranks;
+    if (turn % 2 == 1) {
+      return count + count / 2;
+    }
+    return turn == ranks - 1 ? count : count - count / 2;
+  }
+
   void issue(CallSite bench, Buffer in, Buffer out) {
     Collectives comm = bench.calls();
     switch (operation) {
@@ -59,6 +72,14 @@ record Call(
       case GATHER -> comm.gather(in, out, root);
       case SCATTER -> comm.scatter(in, out, root);
       case ALL_TO_ALL -> comm.allToAll(in, out);
+      case ALL_TO_ALL_V ->
+          bench.allToAllV(
+              in,
+              IntStream.range(0, ranks).mapToLong(r -> countBetween(bench.rank(), r)).toArray(),
+              out);
+      case SEND_RECV ->
+          comm.sendReceive(
+              in, (bench.rank() + 1) % ranks, out, (bench.rank() + ranks - 1) % ranks, 0);
       case SCAN -> comm.scan(in, out, op);
       case BARRIER -> comm.barrier();
     }

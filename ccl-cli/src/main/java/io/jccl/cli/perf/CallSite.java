@@ -3,9 +3,13 @@ package io.jccl.cli.perf;
 import io.jccl.Buffer;
 import io.jccl.Collectives;
 import io.jccl.Communicator;
+import io.jccl.DataType;
 import io.jccl.DeviceGraph;
 import io.jccl.DeviceStream;
 import java.lang.foreign.Arena;
+import java.nio.LongBuffer;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
@@ -16,18 +20,37 @@ import org.jspecify.annotations.Nullable;
  *
  * @param stream null on the host
  */
-record CallSite(Communicator comm, Collectives calls, @Nullable DeviceStream stream) {
+record CallSite(
+    Communicator comm,
+    Collectives calls,
+    @Nullable DeviceStream stream,
+    Map<LongBuffer, Buffer> uploadedCounts) {
   static CallSite onHost(Communicator comm) {
-    return new CallSite(comm, comm, null);
+    return new CallSite(comm, comm, null, Map.of());
   }
 
   static CallSite onDevice(Communicator comm) {
     DeviceStream stream = comm.device().newStream();
-    return new CallSite(comm, comm.on(stream), stream);
+    return new CallSite(comm, comm.on(stream), stream, new HashMap<>());
   }
 
   int rank() {
     return comm.rank();
+  }
+
+  /** Makes an allToAllV with the same counts both ways. On a GPU they lie in its memory. */
+  void allToAllV(Buffer in, long[] counts, Buffer out) {
+    if (stream == null) {
+      calls.allToAllV(in, counts, out, counts);
+      return;
+    }
+    Buffer onDevice = uploadedCounts.get(LongBuffer.wrap(counts));
+    if (onDevice == null) {
+      onDevice = comm.device().allocate(DataType.INT64, counts.length);
+      stream.copy(Buffer.of(counts), onDevice);
+      uploadedCounts.put(LongBuffer.wrap(counts), onDevice);
+    }
+    calls.allToAllV(in, onDevice, out, onDevice);
   }
 
   /** Copies a buffer to another, unless they are the same memory. */

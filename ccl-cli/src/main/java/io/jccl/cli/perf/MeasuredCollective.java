@@ -4,8 +4,10 @@ import io.jccl.Collective;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** The collectives that can be measured. */
+/** The calls that can be measured. */
 public enum MeasuredCollective {
   ALL_REDUCE(Collective.ALL_REDUCE),
   REDUCE(Collective.REDUCE),
@@ -15,17 +17,24 @@ public enum MeasuredCollective {
   GATHER(Collective.GATHER),
   SCATTER(Collective.SCATTER),
   ALL_TO_ALL(Collective.ALL_TO_ALL),
+  ALL_TO_ALL_V(null),
+  SEND_RECV(null),
   SCAN(Collective.SCAN),
   BARRIER(Collective.BARRIER);
 
-  private final Collective collective;
+  private final @Nullable Collective collective;
 
-  MeasuredCollective(Collective collective) {
+  MeasuredCollective(@Nullable Collective collective) {
     this.collective = collective;
   }
 
-  Collective collective() {
-    return collective;
+  /** Returns the collective whose algorithm is chosen by the size, if there is one. */
+  Optional<Collective> collective() {
+    return Optional.ofNullable(collective);
+  }
+
+  boolean worksInPlace() {
+    return this != ALL_TO_ALL_V && this != SEND_RECV;
   }
 
   /** Returns whether the call is defined for a type and an operator. */
@@ -42,11 +51,11 @@ public enum MeasuredCollective {
   }
 
   boolean inputHasAllBlocks() {
-    return this == REDUCE_SCATTER || this == SCATTER || this == ALL_TO_ALL;
+    return this == REDUCE_SCATTER || this == SCATTER || this == ALL_TO_ALL || this == ALL_TO_ALL_V;
   }
 
   boolean outputHasAllBlocks() {
-    return this == ALL_GATHER || this == GATHER || this == ALL_TO_ALL;
+    return this == ALL_GATHER || this == GATHER || this == ALL_TO_ALL || this == ALL_TO_ALL_V;
   }
 
   boolean hasBlocks() {
@@ -58,8 +67,8 @@ public enum MeasuredCollective {
     double others = (ranks - 1.0) / ranks;
     return switch (this) {
       case ALL_REDUCE -> 2 * others;
-      case ALL_GATHER, REDUCE_SCATTER, GATHER, SCATTER, ALL_TO_ALL -> others;
-      case REDUCE, BROADCAST, SCAN, BARRIER -> 1;
+      case ALL_GATHER, REDUCE_SCATTER, GATHER, SCATTER, ALL_TO_ALL, ALL_TO_ALL_V -> others;
+      case REDUCE, BROADCAST, SEND_RECV, SCAN, BARRIER -> 1;
     };
   }
 

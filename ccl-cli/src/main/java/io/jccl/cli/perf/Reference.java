@@ -49,8 +49,22 @@ record Reference(Call call, int rank, int round) {
       case ALL_GATHER, GATHER -> input((int) (i / block), i % block);
       case SCATTER -> input(call.root(), rank * block + i);
       case ALL_TO_ALL -> input((int) (i / block), rank * block + i % block);
+      case ALL_TO_ALL_V -> fromUnevenBlocks(i);
+      case SEND_RECV -> input((rank + call.ranks() - 1) % call.ranks(), i);
       case BARRIER -> throw new IllegalStateException("A barrier has no elements.");
     };
+  }
+
+  private long fromUnevenBlocks(long i) {
+    int source = 0;
+    long within = i;
+    while (within >= call.countBetween(rank, source)) {
+      within -= call.countBetween(rank, source++);
+    }
+    for (int earlier = 0; earlier < rank; earlier++) {
+      within += call.countBetween(source, earlier);
+    }
+    return input(source, within);
   }
 
   private long input(int owner, long i) {

@@ -1,12 +1,18 @@
 package io.jccl.cli.perf;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
-/** The figures for one call. */
-record Row(Call call, Result outOfPlace, Result inPlace, String algorithm) {
+/**
+ * The figures for one call.
+ *
+ * @param inPlace null if the call has no such form
+ */
+record Row(Call call, Result outOfPlace, @Nullable Result inPlace, String algorithm) {
   /**
    * One measurement.
    *
@@ -16,11 +22,11 @@ record Row(Call call, Result outOfPlace, Result inPlace, String algorithm) {
   record Result(double seconds, OptionalLong wrong) {}
 
   long wrong() {
-    return outOfPlace.wrong().orElse(0) + inPlace.wrong().orElse(0);
+    return outOfPlace.wrong().orElse(0) + (inPlace == null ? 0 : inPlace.wrong().orElse(0));
   }
 
   double meanBusBandwidth() {
-    return (busBandwidth(outOfPlace) + busBandwidth(inPlace)) / 2;
+    return (busBandwidth(outOfPlace) + busBandwidth(inPlace == null ? outOfPlace : inPlace)) / 2;
   }
 
   /** Returns the text of each column. */
@@ -32,7 +38,11 @@ record Row(Call call, Result outOfPlace, Result inPlace, String algorithm) {
     cells.add(operation == MeasuredCollective.BARRIER ? "none" : Names.of(call.type()));
     cells.add(operation.reduces() ? Names.of(call.op()) : "none");
     cells.add(String.valueOf(operation.hasRoot() ? call.root() : -1));
-    for (Result result : List.of(outOfPlace, inPlace)) {
+    for (Result result : new Result[] {outOfPlace, inPlace}) {
+      if (result == null) {
+        cells.addAll(Collections.nCopies(4, "N/A"));
+        continue;
+      }
       cells.add(decimal(result.seconds() * 1e6));
       cells.add(decimal(bandwidth(result)));
       cells.add(decimal(busBandwidth(result)));

@@ -13,6 +13,8 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The examples of training, as their users run them. */
 class ExamplesTest {
@@ -47,6 +49,22 @@ class ExamplesTest {
     assertThat(job.environment("JCCL_NET", "tcp").run().lines())
         .hasSize(3)
         .allMatch(line -> line.endsWith("matches one process"));
+  }
+
+  @Test
+  void thePipelineMatchesOneProcess() throws Exception {
+    Command job = quickRun("-n", 8, "examples/PipelineParallel.java");
+    assertThat(job.run().lines()).hasSize(8).allMatch(line -> line.endsWith("matches one process"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"MixtureOfExperts", "PipelineParallel"})
+  @Tag("gpu")
+  @Tag("emulator")
+  void bothDoSoOnGpus(String name) throws Exception {
+    Command job = quickRun("-n", 4, "--nodes", 2, "examples/" + name + ".java", "--device");
+    job.environment("JCCL_CUDA_MODE", "kernel").environment("CUEMU_DEVICES", 4);
+    assertThat(job.run().lines()).hasSize(4).allMatch(line -> line.endsWith("matches one process"));
   }
 
   @Test
