@@ -9,7 +9,6 @@
 // RoutingLauncher.java has these too.
 struct CountArguments : RoutingLaunch {
   const int* chosen;
-  u32 tokens;
 };
 
 struct WeighArguments : RoutingLaunch {
@@ -44,7 +43,7 @@ KERNEL dispatch(const DispatchArguments args) {
   __shared__ SharedState shared;
   __shared__ SharedDispatch tile;
   Channel channel{args.launch, shared};
-  const bool ok = channel.begin() && dispatchAll(args, channel, tile);
+  const bool ok = args.begin(channel) && dispatchAll(args, channel, tile);
   __syncthreads();
   if (threadIdx.x == 0) channel.end(ok);
 }
@@ -54,7 +53,7 @@ KERNEL combine(const CombineArguments args) {
   __shared__ SharedState shared;
   __shared__ SharedCombine tile;
   Channel channel{args.launch, shared};
-  bool ok = channel.begin();
+  bool ok = args.begin(channel);
 #pragma unroll 1
   for (u32 first = 0; ok && first < args.width; first += args.partWidth) {
     ok = CombinePass{args, channel, tile, first, min(args.partWidth, args.width - first)}.run();

@@ -41,7 +41,15 @@ static_assert(sizeof(RankState) == 34 * 128);
 enum Outcome : u32 { FAILED = 1, FAILED_REPLAY = 2 };
 
 // A bad argument that only the GPU can see. Finding.java has the meaning of the values.
-enum Reason : u64 { NO_REASON, BAD_EXPERT, TOO_MANY_ROWS, BAD_SEND, BAD_RECEIVE, BLOCKS_OVERLAP };
+enum Reason : u64 {
+  NO_REASON,
+  BAD_EXPERT,
+  TOO_MANY_ROWS,
+  OTHER_TOKENS,
+  BAD_SEND,
+  BAD_RECEIVE,
+  BLOCKS_OVERLAP
+};
 
 struct Refusal {
   Reason reason;

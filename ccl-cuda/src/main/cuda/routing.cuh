@@ -78,4 +78,13 @@ static_assert(sizeof(Routing) == 144);
 struct RoutingLaunch {
   Launch launch;
   Routing routing;
+  u64 tokens;  // This rank's, as the host has checked the buffers for.
+
+  // A graph may have routed other tokens since the host last did, or have yet to route these.
+  DEVICE bool begin(Channel& channel) const {
+    if (!channel.begin()) return false;
+    const u32 routed = routing.tokensOf(routing.rank);
+    if (routed != tokens && threadIdx.x == 0) channel.refuse({OTHER_TOKENS, {tokens, routed}});
+    return routed == tokens;
+  }
 };

@@ -19,7 +19,9 @@ class RowTest {
     "REDUCE_SCATTER, 960 60 float sum -1 1.000 0.960 0.720",
     "GATHER,         960 60 float none 2 1.000 0.960 0.720",
     "SCATTER,        960 60 float none 2 1.000 0.960 0.720",
-    "ALL_TO_ALL,     960 60 float none -1 1.000 0.960 0.720"
+    "ALL_TO_ALL,     960 60 float none -1 1.000 0.960 0.720",
+    "ALL_TO_ALL_V,   960 60 float none -1 1.000 0.960 0.720",
+    "SEND_RECV,      1000 250 float none -1 1.000 1.000 1.000"
   })
   void followsTheSizesAndFactorsOfNcclTests(MeasuredCollective operation, String expected) {
     Call call = Call.ofSize(operation, BuiltInType.FLOAT32, BuiltInOp.SUM, 2, 4, 1000);

@@ -19,8 +19,9 @@ sealed interface Finding {
   record Refusal(long call, int reason, long a, long b, long c, long d) implements Finding {
     private static final int BAD_EXPERT = 1;
     private static final int TOO_MANY_ROWS = 2;
-    private static final int BAD_SEND = 3;
-    private static final int BAD_RECEIVE = 4;
+    private static final int OTHER_TOKENS = 3;
+    private static final int BAD_SEND = 4;
+    private static final int BAD_RECEIVE = 5;
 
     @Override
     public void reportTo(Supervisor supervisor) {
@@ -35,6 +36,8 @@ sealed interface Finding {
         case TOO_MANY_ROWS ->
             "rank %s would get %s rows, but the routing was made for at most %s."
                 .formatted(a, b, c);
+        case OTHER_TOKENS ->
+            "the buffers are for %s tokens, but the last route to run had %s.".formatted(a, b);
         case BAD_SEND, BAD_RECEIVE ->
             "rank %s's block, with count %s and offset %s, is not inside the %s, which has %s elements."
                 .formatted(a, b, c, reason == BAD_SEND ? "input" : "output", d);

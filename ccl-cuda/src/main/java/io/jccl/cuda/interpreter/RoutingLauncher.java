@@ -35,6 +35,7 @@ final class RoutingLauncher implements RoutingKernels {
   private final RoutingTables tables;
   private final PtxModule module;
   private final KernelArguments arguments;
+  private long tokens;
 
   RoutingLauncher(KernelSite site, Terms terms, CallerStream caller, KernelPath.Calls calls) {
     this.site = site;
@@ -79,9 +80,9 @@ final class RoutingLauncher implements RoutingKernels {
   @Override
   public void route(Buffer chosen) {
     int blocks = Math.min(terms.rankOfExpert().length + 1, MOST_COUNTING_BLOCKS);
+    tokens = chosen.count() / terms.topK();
     begin(Turn.NONE)
         .add(addressOf(chosen))
-        .addInt((int) (chosen.count() / terms.topK()))
         .launch(module.kernel("count_choices"), caller.stream(), blocks);
     calls.allGather(CallKind.ROUTE, tables.view(Table.OWN), tables.view(Table.GATHERED));
     issue(CallKind.ROUTE, "plan_rows", chosen, 0, 0, _ -> {});
@@ -198,7 +199,7 @@ final class RoutingLauncher implements RoutingKernels {
 
   private KernelArguments begin(Turn turn) {
     tables.addTo(arguments.begin(turn));
-    return arguments;
+    return arguments.add(tokens);
   }
 
   private static void add(KernelArguments arguments, @Nullable Tokens data) {

@@ -15,19 +15,25 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceGraph;
 import io.jccl.DeviceStream;
+import io.jccl.JcclException;
 import io.jccl.JcclTimeoutException;
 import io.jccl.MismatchException;
 import io.jccl.Options;
 import io.jccl.RankFailedException;
 import io.jccl.ReduceOp;
 import io.jccl.Status;
+import io.jccl.cuda.driver.Context;
+import io.jccl.cuda.driver.Driver;
+import io.jccl.tests.job.ProcessJob;
 import io.jccl.tests.job.ThreadJob;
 import io.jccl.tests.transport.Waiting;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -65,7 +71,7 @@ class StreamMessagesTest {
         });
   }
 
-  /** More than the launches that can be pending, so the host also has to wait for some. */
+  /** There are more messages than can be pending, so in the end it has to wait for some. */
   @Test
   void theHostRunsAheadOfALatePeer() {
     var issued = new CountDownLatch(1);
@@ -276,6 +282,49 @@ class StreamMessagesTest {
               .isInstanceOf(JcclTimeoutException.class)
               .hasMessageContaining("receive from rank 1 with tag 3");
         });
+  }
+
+  /** The detector judges only processes in which nothing else runs. */
+  @Test
+  void streamsThatWaitForEachOtherAreADeadlockAndASlowOneIsNot() throws IOException {
+    List<String> lines = new ProcessJob("2").settings("JCCL_CUDA_MODE=kernel").run(0, Rank.class);
+    assertThat(lines).hasSize(2).allMatch(line -> line.matches("got 1, then .*deadlock.*tag 8.*"));
+  }
+
+  /** One rank's program. */
+  static final class Rank {
+    static void main() {
+      try (Communicator comm = Communicator.connect()) {
+        var gpu = OnGpu.of(comm, 5000);
+        int other = 1 - comm.rank();
+        gpu.fill(1);
+        try (Context context = Driver.gpus().get(comm.device().ordinal()).retainContext();
+            Brake brake = new Brake(context)) {
+          brake.hold(gpu.stream());
+          // As one of the library's own threads, it does not keep the detector from judging.
+          Thread.ofPlatform()
+              .name("jccl-brake")
+              .start(
+                  () -> {
+                    LockSupport.parkNanos(comm.rank() == 0 ? 2_500_000_000L : 1);
+                    brake.release();
+                  });
+          if (comm.rank() == 0) {
+            gpu.calls().send(gpu.data(), other, 0);
+          }
+          gpu.calls().receive(gpu.data(), other, 0);
+          if (comm.rank() == 1) {
+            gpu.calls().send(gpu.data(), other, 0);
+          }
+          IO.print("got " + gpu.values()[0]);
+        }
+        gpu.calls().receive(gpu.data(), other, 8);
+        gpu.calls().send(gpu.data(), other, 8);
+        gpu.stream().synchronize();
+      } catch (JcclException e) {
+        IO.println(", then " + e.getMessage().replace('\n', ' '));
+      }
+    }
   }
 
   private static void run(String layout, ThreadJob.Action<OnGpu> action) {

@@ -22,6 +22,11 @@ public abstract class Surroundings {
   protected Buffer tokens;
   protected Buffer gateWeights;
   protected Buffer output;
+  protected Buffer choices;
+  protected Buffer expertRows;
+  protected int maxTokens;
+  protected int maxRows;
+  protected int left;
   protected List<Buffer> parameters;
   protected List<String> texts;
   protected MemorySegment particles;
@@ -59,6 +64,8 @@ public abstract class Surroundings {
   protected abstract void initialize(Region block, Buffer elements);
 
   protected abstract void relax(Region block, Buffer elements);
+
+  protected abstract void launchLocalExperts(Buffer firstRows, Buffer rowCounts, Buffer elements);
 
   protected abstract void runLocalExperts(Routing routing, Buffer elements);
 }

@@ -127,6 +127,8 @@ final class ChaosWorker {
     var random = new Random(order.seed);
     int oddCall = 3 + random.nextInt(20);
     int[] stop = {0};
+    ExpertStep experts =
+        stream != null && order.seed % 2 == 1 ? new ExpertStep(comm, stream) : null;
     for (int call = 0; stop[0] == 0; call++) {
       if (call == 2) {
         IO.println("running");
@@ -140,6 +142,9 @@ final class ChaosWorker {
       next(comm, stream, random);
       if (groups != null) {
         groups.run(call);
+      }
+      if (experts != null) {
+        experts.run(call);
       }
       comm.sendReceive(
           Buffer.of(new byte[random.nextInt(40_000)]),

@@ -161,6 +161,28 @@ class DeviceRoutingTest {
   }
 
   @Test
+  void buffersForOtherTokensThanAGraphHasRoutedAreNotTouched() {
+    Place.KERNEL.run(
+        "a",
+        site -> {
+          try (Experts experts = site.experts(1).build()) {
+            DeviceRouting routing = experts.newDeviceRouting(3, 3);
+            Buffer chosen = site.place(Buffer.of(new int[3]));
+            Buffer rows = site.of(1, 2, 3);
+            Buffer weight = site.of(1);
+            Buffer output = site.of(0, 0, 0);
+            DeviceGraph graph = site.stream().capture(() -> experts.route(chosen, routing));
+            experts.route(chosen.slice(0, 1), routing);
+            graph.launch(site.stream());
+            routing.combine(1, rows, weight, output.slice(0, 1));
+            assertThatThrownBy(site.stream()::synchronize)
+                .hasMessageContaining("for 1 tokens, but the last route to run had 3");
+            assertThat(site.read(output)).containsOnly(0);
+          }
+        });
+  }
+
+  @Test
   void otherModesSayWhatItTakes() {
     Place.STAGED.run(
         "aa",

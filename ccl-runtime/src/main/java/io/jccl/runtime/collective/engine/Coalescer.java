@@ -76,10 +76,12 @@ record Coalescer(Issuer issuer, int ranks) {
 
   private static void copy(Buffer from, Buffer to) {
     long bytes = from.count() * Packing.of(from.type()).bytes();
-    if (((HostBuffer) from).padded() instanceof RecordType padded) {
-      padded.pack(from.segment(), 0, to.segment(), 0, bytes);
-    } else if (((HostBuffer) to).padded() instanceof RecordType padded) {
-      padded.unpack(to.segment(), 0, from.segment(), 0, bytes);
+    RecordType ofSource = ((HostBuffer) from).padded();
+    RecordType ofTarget = ((HostBuffer) to).padded();
+    if (ofSource != null) {
+      ofSource.pack(from.segment(), 0, to.segment(), 0, bytes);
+    } else if (ofTarget != null) {
+      ofTarget.unpack(to.segment(), 0, from.segment(), 0, bytes);
     } else {
       to.segment().copyFrom(from.segment());
     }

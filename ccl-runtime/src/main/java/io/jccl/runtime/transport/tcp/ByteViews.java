@@ -21,7 +21,8 @@ final class ByteViews {
   private record View(MemorySegment memory, long start, ByteBuffer bytes) {}
 
   /** Returns a buffer whose remaining bytes are the given ones, until the next call. */
-  @SuppressWarnings("ReferenceEquality") // Equal segments may differ in length and lifetime.
+  // Equal segments may differ in length and lifetime.
+  @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"})
   ByteBuffer of(MemorySegment memory, long offset, int bytes) {
     long start = offset & -STRIDE;
     int from = (int) (offset - start);
