@@ -33,7 +33,8 @@ record FifoLayout(int channels, int slotBytes) {
   private static final int EFFICIENT_SLOT_BYTES = 16 << 10;
 
   /**
-   * Returns the largest layout that fits into so many bytes on every rank.
+   * Returns the largest layout whose collectives fit into so many bytes on every rank. The channels
+   * for messages come on top, so that they cost collectives no speed.
    *
    * @param nodes each rank's
    * @param blocks how many thread blocks can be resident
@@ -56,7 +57,7 @@ record FifoLayout(int channels, int slotBytes) {
                 Math.min(blocks, CostModel.PROXY_CHANNELS), CostModel.PROXY_SLOT_BYTES);
     // A message may hold two blocks for each rank, and each takes a pack at least.
     int leastSlotBytes = Math.max(16, 2 * nodes.length) * LARGEST_PACK_BYTES;
-    while (layout.bytes(fifos) > budget) {
+    while (layout.bytes(fifos) / layout.allChannels() * layout.channels > budget) {
       boolean slotsCanShrink = layout.slotBytes / 2 >= leastSlotBytes;
       if (slotsCanShrink && (layout.slotBytes > EFFICIENT_SLOT_BYTES || layout.channels <= 2)) {
         layout = new FifoLayout(layout.channels, layout.slotBytes / 2);
