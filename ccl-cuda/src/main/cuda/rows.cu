@@ -43,6 +43,11 @@ KERNEL blend(const void* from, Type fromType, void* to, Type toType, i64 count, 
   storeFloats(to, toType, share, weighted(loadFloats(from, fromType, share), factor, adds, sum));
 }
 
+KERNEL scale_doubles(double* data, i64 count, u64 factorBits) {
+  const i64 i = i64(blockIdx.x) * THREADS + threadIdx.x;
+  if (i < count) data[i] *= reinterpret<double>(factorBits);
+}
+
 KERNEL flag_unless_finite(const u32* floats, i64 count, u32* flag) {
   const i64 i = i64(blockIdx.x) * THREADS + threadIdx.x;
   constexpr u32 EXPONENT = 0x7f800000;
@@ -84,6 +89,15 @@ KERNEL dot_parts(const void* a, Type aType, const void* b, Type bType, double* p
     for (int lane = 0; lane < LANES; lane++) sum += double(x[lane]) * double(y[lane]);
   }
   parts[row * partsPerRow + part] = sum;
+}
+
+KERNEL square_doubles(const double* data, i64 count, double* parts, i64 partCount) {
+  const i64 part = i64(blockIdx.x) * THREADS + threadIdx.x;
+  if (part >= partCount) return;
+  double sum = 0;
+#pragma unroll 1
+  for (i64 i = part; i < count; i += partCount) sum += data[i] * data[i];
+  parts[part] = sum;
 }
 
 // Exactly one of the targets is not null.

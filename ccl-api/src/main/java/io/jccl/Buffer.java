@@ -3,6 +3,7 @@ package io.jccl;
 import io.jccl.spi.DeviceBuffer;
 import io.jccl.spi.HostBuffer;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 
 /**
  * A run of elements of one type, on the heap, in native or shared memory, or on a {@link Device}. A
@@ -48,6 +49,21 @@ public sealed interface Buffer extends AutoCloseable permits HostBuffer, DeviceB
    */
   static Buffer of(MemorySegment segment, DataType type) {
     return HostBuffer.viewing(segment, type);
+  }
+
+  /**
+   * Views a NIO buffer of numbers from its position to its limit, neither of which is ever moved.
+   *
+   * @throws IllegalArgumentException if it holds characters, or its numbers are not in the
+   *     machine's byte order
+   */
+  static Buffer of(java.nio.Buffer nio) {
+    return NioBuffers.view(nio);
+  }
+
+  /** Likewise, with bytes taken as elements of any type. */
+  static Buffer of(ByteBuffer bytes, DataType type) {
+    return NioBuffers.view(bytes, type);
   }
 
   /** Returns the type of the elements. */

@@ -46,6 +46,24 @@ public interface Communicator extends Collectives, AutoCloseable {
         .connect(config.settings());
   }
 
+  /** Does {@link #join(Config)} on the job that the environment describes. */
+  static Communicator join() {
+    return join(Config.builder().build());
+  }
+
+  /**
+   * Asks a running job to take this process in, and returns the communicator of the {@link #grow}
+   * that does. It needs the job's rendezvous and secret, but no rank or size. With {@code
+   * JCCL_JOIN=true}, {@link #connect} does this too.
+   *
+   * @throws IllegalArgumentException if a setting is missing or has a bad value
+   * @throws JcclTimeoutException if the job does not grow within the connect timeout
+   * @throws JcclException if the job has another version, or other settings that ranks must share
+   */
+  static Communicator join(Config config) {
+    return connect(config.joining());
+  }
+
   /**
    * Makes a job of this process alone, with rank r on GPU r, as {@code ncclCommInitAll} does. See
    * {@link #connectGpus(List)}.
@@ -160,10 +178,21 @@ public interface Communicator extends Collectives, AutoCloseable {
   }
 
   /**
+   * Does {@link #allToAllV(Buffer, long[], Buffer, long[])} where no rank knows what it will get.
+   * The counts go first, in a call of their own, and the result is allocated where the input lies.
+   *
+   * @throws IllegalArgumentException on all ranks, if one's counts do not fit its input
+   */
+  default Received allToAllV(Buffer in, long[] sendCounts) {
+    return Received.exchange(this, in, sendCounts);
+  }
+
+  /**
    * Returns the number that one of this communicator's ranks has in another, if it is a member. The
    * call is local, and works on communicators that have failed or are closed.
    *
-   * @throws IllegalArgumentException unless both stem from the same {@link #connect}
+   * @throws IllegalArgumentException unless both stem from the same {@link #connect} or {@link
+   *     #join}
    */
   OptionalInt translate(int rank, Communicator other);
 
@@ -219,6 +248,28 @@ public interface Communicator extends Collectives, AutoCloseable {
    * This communicator stays as it is, and so do its buffers until it is closed.
    */
   Communicator shrink();
+
+  /**
+   * Collectively returns a new communicator, which the caller closes: these ranks in their order,
+   * and then whoever has asked to {@link #join}. It waits for no process that has not asked yet,
+   * and leaves out one that dies meanwhile. This communicator stays as it is.
+   *
+   * <p>It takes its turn among the calls of {@link #agree}, so all survivors return or all throw.
+   * If anyone has joined, {@link #abortAll} on one of the two does not reach the other.
+   *
+   * @throws JcclException if this communicator has failed; {@link #shrink} it first
+   */
+  default Communicator grow() {
+    throw new UnsupportedOperationException();
+  }
+
+  /**
+   * Returns how many processes seem to be waiting to {@link #join}. The call is local, and any
+   * thread may make it. It asks at the rendezvous, which takes up to a second.
+   */
+  default int joinRequests() {
+    return 0;
+  }
 
   /**
    * Finishes pending requests, waits until the other ranks have finished the collective calls that

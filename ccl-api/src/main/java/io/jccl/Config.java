@@ -32,6 +32,10 @@ public final class Config {
     return builder;
   }
 
+  Config joining() {
+    return toBuilder().set(Setting.JOIN, true).build();
+  }
+
   Map<Setting, String> settings() {
     return settings;
   }

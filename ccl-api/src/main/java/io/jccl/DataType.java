@@ -63,7 +63,7 @@ public sealed interface DataType permits BuiltInType, RecordType {
    *
    * <p>Two types match if they have the same values in the same order, whatever their padding and
    * names; a single number matches its built-in type. The built-in operators work value by value on
-   * records whose values are numbers of one type.
+   * records of numbers, of one type or several.
    *
    * @throws IllegalArgumentException if the layout has an address, a union, no value, or over 4096
    *     bytes of values

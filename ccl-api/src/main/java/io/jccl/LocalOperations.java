@@ -25,10 +25,15 @@ public interface LocalOperations {
   /** Sets {@code to = factor * from}. The two may be the same buffer. */
   void scale(Buffer from, float factor, Buffer to);
 
+  /** Multiplies in place. It also takes {@link DataType#FLOAT64}, which keeps its precision. */
+  default void scale(Buffer data, double factor) {
+    scale(data, (float) factor, data);
+  }
+
   /** Sets {@code to = to + factor * from}. */
   void add(Buffer from, float factor, Buffer to);
 
-  /** Returns the sum of the squares of the elements, and so waits for the stream. */
+  /** Returns the sum of the squares of any floats, FLOAT64 too, and so waits for the stream. */
   double sumOfSquares(Buffer data);
 
   /**

@@ -29,6 +29,18 @@ public final class Options {
     return new Builder();
   }
 
+  /** Returns a builder that starts with these options. */
+  public Builder toBuilder() {
+    var builder = new Builder();
+    builder.algorithm = values.algorithm;
+    builder.timeout = values.timeout;
+    builder.determinism = values.determinism;
+    builder.wireType = values.wireType;
+    builder.roundEachHop = values.roundsEachHop;
+    builder.scale = values.scale;
+    return builder;
+  }
+
   /** Returns what {@link Builder#algorithm} set. */
   public Optional<String> algorithm() {
     return Optional.ofNullable(values.algorithm);

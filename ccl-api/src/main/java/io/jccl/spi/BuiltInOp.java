@@ -16,10 +16,11 @@ public enum BuiltInOp implements ReduceOp {
 
   @Override
   public boolean supports(DataType type) {
-    if (type instanceof RecordType record && !record.isUniform()) {
-      return false;
+    boolean isBitwise = this == BITWISE_AND || this == BITWISE_OR || this == BITWISE_XOR;
+    if (type instanceof RecordType record) {
+      return !record.numbers().isEmpty()
+          && !(isBitwise && record.numbers().stream().anyMatch(BuiltInType::isFloatingPoint));
     }
-    return !type.isFloatingPoint()
-        || (this != BITWISE_AND && this != BITWISE_OR && this != BITWISE_XOR);
+    return !(isBitwise && type.isFloatingPoint());
   }
 }

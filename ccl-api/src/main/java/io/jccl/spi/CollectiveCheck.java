@@ -115,6 +115,19 @@ public record CollectiveCheck(
             .toList();
   }
 
+  /** Returns this rank's own result of a step, or throws as {@link #everywhere} does. */
+  public static <T> T locally(Communicator comm, String call, Step<T> step) {
+    var own = new FutureTask<>(step::run);
+    own.run();
+    boolean passed = own.state() == Future.State.SUCCESS;
+    int[] failed = {passed ? 0 : 1};
+    comm.allReduce(Buffer.of(failed), ReduceOp.MAX);
+    if (failed[0] == 1) {
+      var _ = onAll(comm, call, () -> passed ? "" : rethrow(own.exceptionNow()));
+    }
+    return own.resultNow();
+  }
+
   /** Has rank 0 do something, and gives all ranks the result. */
   public static String onFirst(Communicator comm, String call, Step<String> step) {
     return onAll(comm, call, () -> comm.rank() == 0 ? step.run() : "").getFirst();

@@ -24,6 +24,11 @@ public interface HelperSupport {
     return own;
   }
 
+  /** Returns whether this rank has come into a running job, and has not grown since. */
+  default boolean isNewcomer() {
+    return false;
+  }
+
   /** Returns whether the program has caused, or been told of, a failure of the adopter. */
   default boolean isFailureKnown() {
     return false;

@@ -9,6 +9,7 @@ public enum Setting {
   SIZE("", false),
   RENDEZVOUS("", false),
   SECRET("", false),
+  JOIN("false", false),
   NODE_ID("", false),
   POD_ID("", false),
   NET("auto", false),

@@ -31,6 +31,12 @@ final class RunCommand implements Callable<Integer> {
   @Option(names = "--keep-going", description = "Let the other ranks go on when one fails.")
   boolean keepGoing;
 
+  @Option(
+      names = "--max-restarts",
+      paramLabel = "N",
+      description = "Start failed ranks again, N times in all, to join the others, which go on.")
+  int maxRestarts;
+
   @Option(names = "--tag-output", description = "Begin each line of output with its rank.")
   boolean tagOutput;
 
@@ -53,7 +59,7 @@ final class RunCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    Job job = launch.job(ranks).keepGoing(keepGoing).tagOutput(tagOutput);
+    Job job = launch.job(ranks).keepGoing(keepGoing).maxRestarts(maxRestarts).tagOutput(tagOutput);
     try (Workspace workspace = Workspace.create()) {
       Program resolved = Program.resolve(program, classPath, workspace);
       return job.run(launch.jvm().command(resolved, arguments, !noAotCache));

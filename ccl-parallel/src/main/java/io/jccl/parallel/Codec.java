@@ -10,8 +10,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * How values of a type travel in remote calls. Immutable, and any thread may call its two halves at
- * any time. What they throw fails that one call.
+ * How values of a type travel, in remote calls and as {@link Values}. Immutable, and any thread may
+ * call its two halves at any time. What they throw fails that one call.
  *
  * @param <T> the type
  */

@@ -9,6 +9,7 @@ import io.jccl.Device;
 import io.jccl.JcclException;
 import io.jccl.Window;
 import io.jccl.algorithms.plan.Plan;
+import io.jccl.runtime.bootstrap.Lobby;
 import io.jccl.runtime.collective.engine.BlockingView;
 import io.jccl.runtime.collective.plan.ScheduleCache;
 import io.jccl.runtime.control.RankMap;
@@ -18,6 +19,7 @@ import io.jccl.selector.CostModel;
 import io.jccl.spi.HelperSupport;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The {@link Communicator}. */
@@ -102,8 +104,15 @@ final class CommunicatorImpl extends BlockingView implements Communicator, Helpe
         || !theirs.resources.context.isOfOneJobWith(resources.context)) {
       throw new IllegalArgumentException(this + " and " + other + " are of different jobs.");
     }
-    int found = theirs.ranks.find(ranks.jobRank(ranks.known(rank)));
-    return found == RankMap.ABSENT ? OptionalInt.empty() : OptionalInt.of(found);
+    int jobRank = ranks.jobRank(ranks.known(rank));
+    if (resources.context.equals(theirs.resources.context)) {
+      int found = theirs.ranks.find(jobRank);
+      return found == RankMap.ABSENT ? OptionalInt.empty() : OptionalInt.of(found);
+    }
+    long id = resources.context.peers().idOf(jobRank);
+    return IntStream.range(0, theirs.size())
+        .filter(r -> theirs.resources.context.peers().idOf(theirs.ranks.jobRank(r)) == id)
+        .findFirst();
   }
 
   @Override
@@ -140,6 +149,22 @@ final class CommunicatorImpl extends BlockingView implements Communicator, Helpe
   @Override
   public Communicator shrink() {
     return factory.shrink();
+  }
+
+  @Override
+  public Communicator grow() {
+    return new Growth(this, resources).grow();
+  }
+
+  @Override
+  public int joinRequests() {
+    resources.engine.requireOpen();
+    return resources.context.lobby().map(Lobby::countRequests).orElse(0);
+  }
+
+  @Override
+  public boolean isNewcomer() {
+    return resources.context.isNewcomer();
   }
 
   @Override

@@ -20,11 +20,19 @@ public final class RuntimeConnector implements Connector {
       System.getLogger("io.jccl").log(Level.WARNING, warning);
     }
     Settings settings = Settings.read(sources);
+    return settings.joins() ? Growth.join(settings) : open(settings, Context.Origin.CONNECT);
+  }
+
+  /** Makes a context, and returns the communicator of all its ranks. */
+  static Communicator open(Settings settings, Context.Origin origin) {
+    int generation = origin.roster().generation();
+    String name = generation == 0 ? "world" : "world/grown" + generation;
     return Context.connect(
         settings,
+        origin,
         context ->
             new CommunicatorImpl(
                 new CommunicatorResources(
-                    context, 0, "world", Group.of(context, context.everyone()))));
+                    context, 0, name, Group.of(context, context.everyone()))));
   }
 }

@@ -5,7 +5,9 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.train.Span.Member;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -86,23 +88,21 @@ final class Buckets {
 
   private List<Span> spansOf(List<Integer> parameters) {
     List<Span> spans = new ArrayList<>();
-    List<Integer> together = new ArrayList<>();
+    Map<DataType, List<Integer>> together = new LinkedHashMap<>();
     for (int parameter : parameters) {
       Buffer own = ownMemory(parameter);
       if (own != null && bytesOf(parameter) >= LEAST_ALONE_BYTES) {
         spans.add(span(own, List.of(new Member(parameter, 0, own, false))));
       } else {
-        together.add(parameter);
+        together.computeIfAbsent(typeOf(parameter), _ -> new ArrayList<>()).add(parameter);
       }
     }
-    if (!together.isEmpty()) {
-      spans.add(packed(together));
-    }
+    together.forEach((type, alike) -> spans.add(packed(type, alike)));
     return spans;
   }
 
-  private Span packed(List<Integer> parameters) {
-    Buffer memory = allocate(layout.type(), parameters.stream().mapToLong(this::paddedCount).sum());
+  private Span packed(DataType type, List<Integer> parameters) {
+    Buffer memory = allocate(type, parameters.stream().mapToLong(this::paddedCount).sum());
     List<Member> members = new ArrayList<>();
     long offset = 0;
     for (int parameter : parameters) {
@@ -116,10 +116,8 @@ final class Buckets {
   }
 
   private Span span(Buffer memory, List<Member> members) {
-    return new Span(
-        memory,
-        members,
-        layout.errorFeedback() ? allocate(DataType.FLOAT32, memory.count()) : null);
+    boolean isRounded = layout.errorFeedback() && memory.type().equals(DataType.FLOAT32);
+    return new Span(memory, members, isRounded ? allocate(DataType.FLOAT32, memory.count()) : null);
   }
 
   private Buffer allocate(DataType type, long count) {
@@ -130,13 +128,17 @@ final class Buckets {
     return layout.parameters().get(parameter).memory();
   }
 
+  private DataType typeOf(int parameter) {
+    return layout.parameters().get(parameter).type();
+  }
+
   private long bytesOf(int parameter) {
-    return layout.parameters().get(parameter).count() * layout.type().byteSize();
+    return layout.parameters().get(parameter).count() * typeOf(parameter).byteSize();
   }
 
   private long paddedCount(int parameter) {
     return Math.ceilDiv(bytesOf(parameter), ALIGNMENT_BYTES)
         * ALIGNMENT_BYTES
-        / layout.type().byteSize();
+        / typeOf(parameter).byteSize();
   }
 }

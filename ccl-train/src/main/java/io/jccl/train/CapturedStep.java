@@ -33,6 +33,13 @@ final class CapturedStep implements Step {
   }
 
   @Override
+  public synchronized boolean await(int bucket) {
+    readiness.requireReadyThrough(bucket);
+    reducer.lead(stream);
+    return true;
+  }
+
+  @Override
   public synchronized Reducer.Outcome await() {
     if (enqueued > 0) {
       reducer.joinInto(stream);

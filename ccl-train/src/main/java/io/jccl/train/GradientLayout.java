@@ -17,45 +17,54 @@ import org.jspecify.annotations.Nullable;
  * @param stream on which gradients are computed; null on the host
  */
 record GradientLayout(
-    DataType type,
     List<Parameter> parameters,
     long bucketBytes,
     Options options,
     boolean errorFeedback,
     boolean sharded,
+    boolean keepsUnused,
+    @Nullable BucketHook hook,
     @Nullable DeviceStream stream) {
   /**
    * One gradient.
    *
    * @param memory the caller's own, or null for a view into a bucket
    */
-  record Parameter(long count, @Nullable Buffer memory) {}
+  record Parameter(long count, DataType type, @Nullable Buffer memory) {}
 
   /** Checks it, and returns what must be the same on all ranks. */
   String describe(Communicator comm) {
-    require(
-        type.isFloatingPoint() && type.byteSize() <= Float.BYTES,
-        "gradients are FLOAT32 or a narrower float, not %s.",
-        type);
     require(bucketBytes > 0, "a bucket cannot have %s bytes.", bucketBytes);
     require(
-        !errorFeedback || (type.equals(DataType.FLOAT32) && options.wireType().isPresent()),
+        !errorFeedback
+            || (parameters.stream().anyMatch(parameter -> parameter.type.equals(DataType.FLOAT32))
+                && options.wireType().isPresent()),
         "error feedback is for FLOAT32 gradients whose options have a wire type.");
     List<String> lines = new ArrayList<>();
-    lines.add(type + (stream == null ? " on the host" : " on the GPU"));
+    lines.add(stream == null ? "gradients on the host" : "gradients on the GPU");
     lines.add("buckets of " + bucketBytes + " bytes");
     lines.add(errorFeedback ? "error feedback" : "no error feedback");
     lines.add(sharded ? "shards" : "no shards");
+    lines.add(keepsUnused ? "unused gradients kept" : "unused gradients cleared");
+    lines.add(hook == null ? "no hook" : "a hook");
     for (int i = 0; i < parameters.size(); i++) {
       Parameter parameter = parameters.get(i);
       require(parameter.count >= 0, "parameter %s has %s elements.", i, parameter.count);
+      require(
+          parameter.type.isFloatingPoint() && DataType.builtIn().contains(parameter.type),
+          "gradients are floats, but that of parameter %s is %s.",
+          i,
+          parameter.type);
       if (parameter.memory != null) {
         requireUsable(comm, i, parameter.memory);
       }
       lines.add(
-          "%s elements in %s for parameter %s"
+          "%s elements of %s in %s for parameter %s"
               .formatted(
-                  parameter.count, parameter.memory == null ? "a bucket" : "its own memory", i));
+                  parameter.count,
+                  parameter.type,
+                  parameter.memory == null ? "a bucket" : "its own memory",
+                  i));
     }
     int[] owners = owners(comm);
     for (int i = 0; i < owners.length; i++) {
@@ -72,12 +81,6 @@ record GradientLayout(
   }
 
   private void requireUsable(Communicator comm, int parameter, Buffer memory) {
-    require(
-        memory.type().equals(type),
-        "gradient %s is %s, and must be of %s.",
-        parameter,
-        memory,
-        type);
     require(
         memory.isOnDevice() == (stream != null),
         "gradient %s is %s, but gradients are on the GPU if, and only if, there is a stream.",

@@ -66,7 +66,7 @@ public final class Gradients implements AutoCloseable {
     this.used = new byte[buckets.parameters()];
   }
 
-  /** Starts on gradients of float32, or of a narrower float. */
+  /** Starts on gradients, which are of the given float type unless they are added with another. */
   public static Builder builder(Communicator comm, DataType type) {
     return new Builder(comm, type);
   }
@@ -110,13 +110,15 @@ public final class Gradients implements AutoCloseable {
     var readiness = new Readiness(buckets, layout.stream(), HelperSupport.of(comm));
     IntPredicate isTouched = parameter -> touched.get(parameter) != 0;
     DeviceStream stream = layout.stream();
+    var progress = new Progress(buckets.count());
     step =
         stream != null && stream.isCapturing()
             ? new CapturedStep(reducer, reducer.begin(samples, isTouched), readiness, stream)
             : new ThreadStep(
                 HelperSupport.of(comm),
                 readiness,
-                () -> reducer.run(samples, readiness, isTouched));
+                progress,
+                () -> reducer.run(samples, readiness, isTouched, progress));
   }
 
   /**
@@ -137,6 +139,21 @@ public final class Gradients implements AutoCloseable {
   }
 
   /**
+   * Waits until one parameter's gradient is the average or, on a GPU, has the stream wait. It is
+   * then the caller's again, to be applied while later buckets travel. Those of the last parameters
+   * come first. The step still ends with {@link #finish}.
+   *
+   * @throws IllegalStateException unless this and all later parameters' buckets are marked ready
+   * @throws JcclException if the step has failed, which ends it. On a GPU, only {@link #finish} may
+   *     tell of that.
+   */
+  public void await(int parameter) {
+    if (!started().await(buckets.bucketOf(buckets.ownerOf(known(parameter))))) {
+      var _ = finish();
+    }
+  }
+
+  /**
    * Waits until the gradients, or this rank's {@link #shards} of them, are the average over all
    * ranks' samples. One that this rank has not marked since the last step counts as zero here.
    *
@@ -144,10 +161,7 @@ public final class Gradients implements AutoCloseable {
    * @throws JcclException if the step failed. An interrupt fails it, and stays set.
    */
   public long finish() {
-    Step current = step;
-    if (current == null) {
-      throw new IllegalStateException("No step has been started.");
-    }
+    Step current = started();
     try {
       IntStream.range(0, buckets.parameters()).forEach(current::mark);
       Reducer.Outcome outcome = current.await();
@@ -187,8 +201,7 @@ public final class Gradients implements AutoCloseable {
     require(limit > 0, "A norm cannot be limited to %s.", limit);
     double norm = norm();
     if (Double.isFinite(norm) && norm > limit) {
-      float factor = (float) (limit / norm);
-      shards().forEach(shard -> calls.local().scale(shard.gradient(), factor, shard.gradient()));
+      shards().forEach(shard -> calls.local().scale(shard.gradient(), limit / norm));
     }
     return norm;
   }
@@ -270,6 +283,14 @@ public final class Gradients implements AutoCloseable {
         });
   }
 
+  private Step started() {
+    Step current = step;
+    if (current == null) {
+      throw new IllegalStateException("No step has been started.");
+    }
+    return current;
+  }
+
   private int known(int parameter) {
     if (parameter < 0 || parameter >= buckets.parameters()) {
       throw new IllegalArgumentException(
@@ -294,6 +315,8 @@ public final class Gradients implements AutoCloseable {
     private Options options = Options.builder().build();
     private boolean errorFeedback;
     private boolean sharded;
+    private boolean keepUnused;
+    private @Nullable BucketHook hook;
     private @Nullable DeviceStream stream;
 
     private Builder(Communicator comm, DataType type) {
@@ -303,20 +326,26 @@ public final class Gradients implements AutoCloseable {
 
     /** Adds a parameter of so many elements, whose gradient will be a view into a bucket. */
     public Builder add(long count) {
-      parameters.add(new Parameter(count, null));
+      return add(count, type);
+    }
+
+    /** Likewise, with a gradient of another float type. */
+    public Builder add(long count, DataType gradientType) {
+      parameters.add(new Parameter(count, gradientType, null));
       return this;
     }
 
     /**
-     * Adds a parameter whose gradient is the caller's own memory, which must outlive the gradients.
-     * It is reduced where it lies or, below 16 KiB, in a copy that travels with others.
+     * Adds a parameter whose gradient is the caller's own floats of any type, which must outlive
+     * the gradients. It is reduced where it lies or, below 16 KiB, in a copy that travels with
+     * others.
      *
      * <p>The same memory added again, as for tied weights, is one gradient. It is reduced once all
      * its parameters are ready, and its {@link #shards} go by the first of them. Gradients that
      * overlap in any other way are refused.
      */
     public Builder add(Buffer gradient) {
-      parameters.add(new Parameter(gradient.count(), gradient));
+      parameters.add(new Parameter(gradient.count(), gradient.type(), gradient));
       return this;
     }
 
@@ -347,6 +376,21 @@ public final class Gradients implements AutoCloseable {
       return this;
     }
 
+    /**
+     * Sets whether a gradient that no rank has used in a step stays as it is, and does not become
+     * zeros. Each bucket then waits for one more small call on the host.
+     */
+    public Builder keepUnused(boolean keepUnused) {
+      this.keepUnused = keepUnused;
+      return this;
+    }
+
+    /** Has a hook reduce the buckets. */
+    public Builder hook(BucketHook hook) {
+      this.hook = Objects.requireNonNull(hook, "hook");
+      return this;
+    }
+
     /** Puts the gradients on the GPU, where the given stream computes and uses them. */
     public Builder on(DeviceStream stream) {
       this.stream = Objects.requireNonNull(stream, "stream");
@@ -362,7 +406,14 @@ public final class Gradients implements AutoCloseable {
     public Gradients build() {
       var layout =
           new GradientLayout(
-              type, List.copyOf(parameters), bucketBytes, options, errorFeedback, sharded, stream);
+              List.copyOf(parameters),
+              bucketBytes,
+              options,
+              errorFeedback,
+              sharded,
+              keepUnused,
+              hook,
+              stream);
       CollectiveCheck.requireSame(comm, "Gradients", () -> layout.describe(comm));
       Communicator own = HelperSupport.of(comm).adopt(comm.duplicate(), "gradients");
       try {

@@ -56,6 +56,20 @@ final class Readiness {
     return bucket < ready.size() && ready.get(bucket).isDone();
   }
 
+  /** Refuses a wait for a bucket that would never end. */
+  void requireReadyThrough(int last) {
+    for (int bucket = 0; bucket <= last; bucket++) {
+      if (!isReady(bucket)) {
+        throw new IllegalStateException(
+            "The gradient's bucket, or one before it, has a parameter that is not marked ready.");
+      }
+    }
+  }
+
+  Optional<DeviceStream> stream() {
+    return Optional.ofNullable(stream);
+  }
+
   /** Does {@link #await} for a bucket that {@link #isReady}. */
   Optional<DeviceEvent> eventOf(int bucket) {
     return ready.get(bucket).join();

@@ -6,14 +6,17 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceEvent;
 import io.jccl.DeviceStream;
+import io.jccl.JcclException;
 import io.jccl.LocalOperations;
 import io.jccl.ReduceOp;
 import io.jccl.spi.OverflowGuard;
 import io.jccl.train.Span.Member;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
+import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +31,8 @@ final class Reducer {
   private final LocalOperations local;
   private final @Nullable Buffer rounded;
   private final @Nullable Buffer overflowed;
+  private final @Nullable UnusedGradients unused;
+  private int spansDone;
 
   /**
    * The outcome of a step.
@@ -41,8 +46,9 @@ final class Reducer {
    *
    * @param samples of all ranks
    * @param counts whether this rank's gradient for a parameter does
+   * @param weighting of each type, if there are samples
    */
-  record Pass(long samples, IntPredicate counts, @Nullable Weighting weighting) {}
+  record Pass(long samples, IntPredicate counts, Function<DataType, Weighting> weighting) {}
 
   Reducer(Communicator comm, GradientLayout layout, Buckets buckets) {
     this.comm = comm;
@@ -59,6 +65,7 @@ final class Reducer {
         layout.errorFeedback() ? Scratch.allocate(comm, stream != null, wire, longest) : null;
     this.overflowed =
         layout.errorFeedback() ? Scratch.allocate(comm, stream != null, DataType.INT32, 1) : null;
+    this.unused = layout.keepsUnused() ? new UnusedGradients(comm, local, buckets.spans()) : null;
     if (stream != null) {
       // Setting the GPU up may wait for all its streams, which a backward pass should not.
       calls.barrier();
@@ -74,19 +81,21 @@ final class Reducer {
   Pass begin(long samples, IntPredicate touched) {
     long[] all = new long[comm.size()];
     comm.allGather(Buffer.of(new long[] {samples}), Buffer.of(all));
+    spansDone = 0;
     long total = Arrays.stream(all).sum();
     return new Pass(
         total,
         parameter -> samples > 0 && touched.test(parameter),
-        total == 0 ? null : Weighting.of(layout.type(), layout.options(), all, comm.rank()));
+        type -> Weighting.of(type, layout.options(), all, comm.rank()));
   }
 
   /** Runs one step to its end. */
-  Outcome run(long samples, Readiness readiness, IntPredicate touched)
+  Outcome run(long samples, Readiness readiness, IntPredicate touched, Progress progress)
       throws InterruptedException, ExecutionException {
     Pass pass = begin(samples, touched);
     for (int bucket = 0; bucket < buckets.count(); bucket++) {
       reduce(pass, bucket, readiness.await(bucket));
+      progress.advance(bucket, Optional.ofNullable(stream).map(DeviceStream::record));
     }
     Outcome outcome = end(pass);
     if (stream != null) {
@@ -98,14 +107,16 @@ final class Reducer {
   /** Reduces the next bucket or, on a GPU, enqueues that after an event. */
   void reduce(Pass pass, int bucket, Optional<DeviceEvent> computed) {
     follow(computed);
+    List<Member> idle =
+        unused == null ? List.of() : unused.among(buckets.spans(bucket), pass.counts);
     for (Span span : buckets.spans(bucket)) {
-      gather(span, pass.counts);
-      if (pass.weighting != null) {
-        reduce(span, pass.weighting);
+      List<Member> kept = idle.stream().filter(span.members()::contains).toList();
+      if (unused == null) {
+        reduce(pass, span, kept);
+      } else if (kept.size() < span.members().size()) {
+        unused.keepThrough(span, kept, () -> reduce(pass, span, kept));
       }
-      span.members().stream()
-          .filter(Member::mirrored)
-          .forEach(m -> local.copy(span.sliceOf(m), m.visible()));
+      spansDone++;
     }
   }
 
@@ -116,11 +127,16 @@ final class Reducer {
     return new Outcome(pass.samples, used);
   }
 
-  /** Has the caller's stream follow the reductions, and report their failures. */
-  void joinInto(DeviceStream callers) {
+  /** Has the caller's stream follow the reductions so far. */
+  void lead(DeviceStream callers) {
     try (DeviceEvent reduced = Objects.requireNonNull(stream).record()) {
       callers.waitFor(reduced);
     }
+  }
+
+  /** Likewise, and has it report their failures. */
+  void joinInto(DeviceStream callers) {
+    lead(callers);
     comm.on(callers).barrier();
   }
 
@@ -142,27 +158,49 @@ final class Reducer {
     }
   }
 
-  private void reduce(Span span, Weighting weighting) {
+  private void reduce(Pass pass, Span span, List<Member> kept) {
+    gather(span, pass.counts);
+    if (pass.samples > 0) {
+      average(span, pass.weighting.apply(span.memory().type()));
+    }
+    span.members().stream()
+        .filter(member -> member.mirrored() && !kept.contains(member))
+        .forEach(member -> local.copy(span.sliceOf(member), member.visible()));
+  }
+
+  private void average(Span span, Weighting weighting) {
     Buffer memory = span.memory();
     scale(memory, weighting.before());
     if (span.residual() != null) {
       feedBack(memory, span.residual());
     }
-    if (layout.sharded()) {
+    Buffer result = layout.sharded() ? span.shardOf(comm.rank(), comm.size()) : memory;
+    if (layout.hook() != null) {
+      run(layout.hook(), memory);
+    } else if (layout.sharded()) {
       long[] counts = span.shardCounts(comm.size(), 0, memory.count());
-      Buffer shard = span.shardOf(comm.rank(), comm.size());
-      calls.reduceScatterV(memory, counts, shard, ReduceOp.AVG);
-      scale(shard, weighting.after());
+      calls.reduceScatterV(memory, counts, result, ReduceOp.AVG);
     } else {
       calls.allReduce(memory, ReduceOp.AVG);
-      scale(memory, weighting.after());
+    }
+    scale(result, weighting.after());
+  }
+
+  private void run(BucketHook hook, Buffer gradients) {
+    try {
+      hook.reduce(calls, gradients, spansDone);
+    } catch (RuntimeException | Error e) {
+      if (!(e instanceof JcclException) || comm.failure().isEmpty()) {
+        comm.abort("its bucket hook threw " + e);
+      }
+      throw e;
     }
   }
 
   /** A weight of 0 belongs to gradients that have been cleared. */
-  private void scale(Buffer memory, float weight) {
+  private void scale(Buffer memory, double weight) {
     if (weight != 1 && weight != 0) {
-      local.scale(memory, weight, memory);
+      local.scale(memory, weight);
     }
   }
 

@@ -3,6 +3,7 @@ package io.jccl.train;
 import io.jccl.JcclException;
 import io.jccl.spi.HelperSupport;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 
@@ -10,17 +11,25 @@ import java.util.concurrent.FutureTask;
 final class ThreadStep implements Step {
   private final HelperSupport support;
   private final Readiness readiness;
+  private final Progress progress;
   private final FutureTask<Reducer.Outcome> task;
   private final Thread thread;
 
-  ThreadStep(HelperSupport support, Readiness readiness, Callable<Reducer.Outcome> work) {
+  ThreadStep(
+      HelperSupport support,
+      Readiness readiness,
+      Progress progress,
+      Callable<Reducer.Outcome> work) {
     this.support = support;
     this.readiness = readiness;
+    this.progress = progress;
     this.task =
         new FutureTask<>(
             () -> {
               try (HelperSupport.Scope _ = support.working()) {
                 return work.call();
+              } finally {
+                progress.end();
               }
             });
     this.thread = Thread.ofPlatform().daemon().name("jccl-gradients").start(task);
@@ -29,6 +38,21 @@ final class ThreadStep implements Step {
   @Override
   public boolean mark(int parameter) {
     return readiness.mark(parameter);
+  }
+
+  @Override
+  public boolean await(int bucket) {
+    readiness.requireReadyThrough(bucket);
+    try (HelperSupport.Scope _ = support.waiting()) {
+      progress.await(bucket).ifPresent(event -> readiness.stream().orElseThrow().waitFor(event));
+      return true;
+    } catch (InterruptedException _) {
+      thread.interrupt();
+      Thread.currentThread().interrupt();
+      return false;
+    } catch (CancellationException | ExecutionException _) {
+      return false;
+    }
   }
 
   @Override
@@ -60,6 +84,7 @@ final class ThreadStep implements Step {
         thread.interrupt();
       }
     }
+    progress.closeEvents();
     if (interrupted) {
       Thread.currentThread().interrupt();
     }

@@ -3,6 +3,7 @@ package io.jccl.train;
 import static io.jccl.spi.CollectiveCheck.require;
 
 import io.jccl.Buffer;
+import io.jccl.DataType;
 import io.jccl.train.GradientLayout.Parameter;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -18,7 +19,7 @@ final class TiedGradients {
 
   private TiedGradients() {}
 
-  private record Range(int parameter, long start, long end) {}
+  private record Range(int parameter, long start, long end, DataType type) {}
 
   /**
    * Returns, for each parameter, the first one that has the same memory.
@@ -35,7 +36,9 @@ final class TiedGradients {
         long start = onDevice ? deviceAddress.applyAsLong(memory) : memory.segment().address();
         byArray
             .computeIfAbsent(array, _ -> new ArrayList<>())
-            .add(new Range(i, start, start + memory.count() * memory.type().byteSize()));
+            .add(
+                new Range(
+                    i, start, start + memory.count() * memory.type().byteSize(), memory.type()));
       }
     }
     int[] owners = IntStream.range(0, parameters.size()).toArray();
@@ -50,7 +53,9 @@ final class TiedGradients {
       Range range = ranges.get(i);
       if (range.start < before.end) {
         require(
-            range.start == before.start && range.end == before.end,
+            range.start == before.start
+                && range.end == before.end
+                && range.type.equals(before.type),
             "gradients %s and %s overlap, and are not the same memory.",
             before.parameter,
             range.parameter);

@@ -41,7 +41,9 @@ class TiedGradientsTest {
 
   private static int[] owners(Buffer... gradients) {
     return TiedGradients.owners(
-        Arrays.stream(gradients).map(memory -> new Parameter(memory.count(), memory)).toList(),
+        Arrays.stream(gradients)
+            .map(memory -> new Parameter(memory.count(), memory.type(), memory))
+            .toList(),
         _ -> 0);
   }
 }

@@ -35,7 +35,7 @@ class WeightingTest {
         Weighting narrow = Weighting.of(FLOAT16, PLAIN, samples, rank);
         Weighting wire = Weighting.of(FLOAT32, HALF_WIRE, samples, rank);
         for (Weighting each : List.of(narrow, wire, Weighting.of(FLOAT32, PLAIN, samples, rank))) {
-          assertThat((double) each.before() * each.after() / samples.length)
+          assertThat(each.before() * each.after() / samples.length)
               .isCloseTo(samples[rank] / total, within(1e-6));
         }
         assertThat(narrow.before()).isLessThanOrEqualTo(1);

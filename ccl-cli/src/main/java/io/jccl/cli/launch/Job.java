@@ -5,6 +5,7 @@ import java.io.File;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -27,6 +28,7 @@ public final class Job {
   private @Nullable Nodes nodes;
   private Binding binding = Binding.NONE;
   private boolean keepGoing;
+  private int maxRestarts;
   private boolean tagOutput;
   private boolean redirected;
   private PrintStream out = System.out;
@@ -68,6 +70,15 @@ public final class Job {
     return this;
   }
 
+  /** Sets how many failed ranks are started again. With any, the others go on when one fails. */
+  public Job maxRestarts(int restarts) {
+    if (restarts < 0) {
+      throw new IllegalArgumentException("Ranks cannot be restarted " + restarts + " times.");
+    }
+    this.maxRestarts = restarts;
+    return this;
+  }
+
   /** Sets whether each line of output begins with its rank. */
   public Job tagOutput(boolean tagOutput) {
     this.tagOutput = tagOutput;
@@ -99,27 +110,34 @@ public final class Job {
   public RunningJob start(List<String> command) throws IOException {
     Cores cores = binding.cores();
     Workspace workspace = Workspace.create();
-    var running = new RunningJob(workspace, keepGoing, ownsSettings ? err : null);
+    var running =
+        new RunningJob(workspace, keepGoing || maxRestarts > 0, ownsSettings ? err : null);
     try {
+      Path rendezvous = workspace.newDirectory("rendezvous");
       Map<Setting, String> shared =
           Map.of(
               Setting.SIZE, String.valueOf(ranks),
-              Setting.RENDEZVOUS, workspace.newDirectory("rendezvous").toString(),
+              Setting.RENDEZVOUS, rendezvous.toString(),
               Setting.SECRET, newSecret(),
               Setting.IF_IP, "127.0.0.1");
+      Restarts.Starter starter =
+          (rank, joins) -> {
+            List<String> pinned = new ArrayList<>(command);
+            if (cores != null) {
+              pinned.addAll(0, List.of("taskset", "--cpu-list", cores.cpusOf(rank, ranks)));
+            }
+            var process = new ProcessBuilder(pinned);
+            if (ownsSettings) {
+              settings(rank, shared, joins)
+                  .forEach((key, value) -> process.environment().put(key.variable(), value));
+            }
+            process.environment().putAll(environment);
+            connectStreams(process, rank);
+            running.start(rank, process, out, err, tagOutput ? "[" + rank + "] " : "");
+          };
+      running.setRestarts(new Restarts(maxRestarts, rendezvous, starter));
       for (int rank = 0; rank < ranks; rank++) {
-        List<String> pinned = new ArrayList<>(command);
-        if (cores != null) {
-          pinned.addAll(0, List.of("taskset", "--cpu-list", cores.cpusOf(rank, ranks)));
-        }
-        var process = new ProcessBuilder(pinned);
-        if (ownsSettings) {
-          settings(rank, shared)
-              .forEach((key, value) -> process.environment().put(key.variable(), value));
-        }
-        process.environment().putAll(environment);
-        connectStreams(process, rank);
-        running.add(process, out, err, tagOutput ? "[" + rank + "] " : "");
+        starter.start(rank, false);
       }
       return running;
     } catch (IOException | RuntimeException failure) {
@@ -128,9 +146,10 @@ public final class Job {
     }
   }
 
-  private Map<Setting, String> settings(int rank, Map<Setting, String> shared) {
+  private Map<Setting, String> settings(int rank, Map<Setting, String> shared, boolean joins) {
     Map<Setting, String> settings = new HashMap<>(shared);
     settings.put(Setting.RANK, String.valueOf(rank));
+    settings.put(Setting.JOIN, String.valueOf(joins));
     if (nodes != null) {
       settings.put(Setting.NODE_ID, "node" + nodes.nodeOf(rank));
     }

@@ -1,5 +1,6 @@
 package io.jccl.cli.launch;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.io.IOException;
@@ -7,10 +8,12 @@ import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The processes of a {@link Job}. Closing it, or the end of this JVM, ends them all. */
@@ -21,6 +24,8 @@ public final class RunningJob implements AutoCloseable {
   /** Time for shutdown hooks, between SIGTERM and SIGKILL. */
   private static final Duration TO_SHUT_DOWN = Duration.ofSeconds(2);
 
+  private static final long POLL_MILLIS = 200;
+
   private final Workspace workspace;
   private final boolean keepGoing;
   private final @Nullable PrintStream reports;
@@ -28,6 +33,8 @@ public final class RunningJob implements AutoCloseable {
   private final List<Relay> relays = new CopyOnWriteArrayList<>();
   private final BlockingQueue<Integer> ended = new LinkedBlockingQueue<>();
   private final Thread onShutdown = new Thread(this::stop, "stop ranks");
+  private Restarts restarts = Restarts.NONE;
+  private int started;
   private volatile boolean stopping;
 
   RunningJob(Workspace workspace, boolean keepGoing, @Nullable PrintStream reports) {
@@ -37,13 +44,24 @@ public final class RunningJob implements AutoCloseable {
     Runtime.getRuntime().addShutdownHook(onShutdown);
   }
 
-  /** Starts the next rank. */
-  void add(ProcessBuilder builder, PrintStream out, PrintStream err, String tag)
+  void setRestarts(Restarts restarts) {
+    this.restarts = restarts;
+  }
+
+  /** Starts the next rank, or one again. */
+  synchronized void start(
+      int rank, ProcessBuilder builder, PrintStream out, PrintStream err, String tag)
       throws IOException {
-    int rank = ranks.size();
-    String name = "rank" + rank;
+    if (stopping) {
+      return;
+    }
+    String name = "process" + started++;
     Process process = builder.command(workspace.enrolled(name, builder.command())).start();
-    ranks.add(process);
+    if (rank < ranks.size()) {
+      ranks.set(rank, process);
+    } else {
+      ranks.add(process);
+    }
     relays.add(Relay.start(process.getInputStream(), out, tag));
     relays.add(Relay.start(process.getErrorStream(), err, tag));
     var _ =
@@ -61,13 +79,35 @@ public final class RunningJob implements AutoCloseable {
     return ranks.get(rank);
   }
 
-  /** Waits for the job to end, and returns the status of the first rank that failed, or 0. */
+  /**
+   * Waits for the job to end, and returns the status of the first rank that failed and was not
+   * started again, or 0.
+   */
   public int await() throws InterruptedException {
     List<Integer> failed = new ArrayList<>();
-    for (int left = ranks.size(); left > 0 && (keepGoing || failed.isEmpty()); left--) {
-      int rank = ended.take();
-      if (process(rank).exitValue() != 0) {
+    var running = new BitSet();
+    running.set(0, ranks.size());
+    boolean hasFinished = false;
+    while (!running.isEmpty() && (keepGoing || failed.isEmpty())) {
+      Integer rank = ended.poll(POLL_MILLIS, MILLISECONDS);
+      if (rank == null) {
+        if (restarts.isAnyUsed()
+            && endStrandedJoiners(running)
+            && !hasFinished
+            && failed.isEmpty()) {
+          report("no rank is left to join, so all are started again.");
+          IntStream.range(0, ranks.size()).forEach(each -> restarts.start(each, false));
+          running.set(0, ranks.size());
+        }
+      } else if (process(rank).exitValue() == 0) {
+        hasFinished = true;
+        running.clear(rank);
+      } else if (!hasFinished && !stopping && restarts.take()) {
+        report("%s, and is started again (%s).".formatted(describeEnd(rank), restarts));
+        restarts.start(rank, true);
+      } else {
         failed.add(rank);
+        running.clear(rank);
         if (keepGoing) {
           report(describeEnd(rank) + ".");
         }
@@ -79,6 +119,18 @@ public final class RunningJob implements AutoCloseable {
       report(describeEnd(failed.getFirst()) + (allEnded ? "." : ", so the rest were stopped."));
     }
     return failed.isEmpty() ? 0 : process(failed.getFirst()).exitValue();
+  }
+
+  /** Ends the running ranks if all of them wait to join, and returns whether it has. */
+  private boolean endStrandedJoiners(BitSet running) throws InterruptedException {
+    if (!running.stream().allMatch(rank -> restarts.isWaitingToJoin(process(rank)))) {
+      return false;
+    }
+    running.stream().forEach(rank -> process(rank).toHandle().destroyForcibly());
+    while (!running.isEmpty()) {
+      running.clear(ended.take());
+    }
+    return true;
   }
 
   private String describeEnd(int rank) {

@@ -6,6 +6,7 @@ import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 
 import io.jccl.cuda.driver.Stream;
 import io.jccl.runtime.local.LocalKernels;
+import io.jccl.spi.BuiltInType;
 import io.jccl.spi.HostBuffer;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -55,6 +56,13 @@ public record DeviceLocalKernels(RowKernels kernels, Stream stream, boolean wait
   }
 
   @Override
+  public void scaleDoubles(HostBuffer data, double factor) {
+    long bits = Double.doubleToRawLongBits(factor);
+    kernels.launch(stream, "scale_doubles", data.count(), data.address(), data.count(), bits);
+    end();
+  }
+
+  @Override
   public double sumOfSquares(HostBuffer data) {
     int fanIn = Math.clamp((long) Math.sqrt((double) packs(data.count())), 1, FAN_IN);
     try (Arena arena = Arena.ofConfined()) {
@@ -63,7 +71,7 @@ public record DeviceLocalKernels(RowKernels kernels, Stream stream, boolean wait
           stream,
           parts -> {
             long sums = parts + WORKSPACE_BYTES / 2;
-            dotParts(data, data, 0, 1, (long) fanIn * fanIn, data.count(), parts);
+            squareParts(data, (long) fanIn * fanIn, parts);
             kernels.launch(stream, "sum_parts", fanIn, parts, fanIn, fanIn, 0, sums);
             kernels.launch(stream, "sum_parts", 1, sums, 1, fanIn, 0, parts);
             stream.copy(result.address(), parts, Double.BYTES);
@@ -166,6 +174,14 @@ public record DeviceLocalKernels(RowKernels kernels, Stream stream, boolean wait
           }
         });
     end();
+  }
+
+  private void squareParts(HostBuffer data, long count, long parts) {
+    if (data.lane() == BuiltInType.FLOAT64) {
+      kernels.launch(stream, "square_doubles", count, data.address(), data.count(), parts, count);
+    } else {
+      dotParts(data, data, 0, 1, count, data.count(), parts);
+    }
   }
 
   private void dotParts(

@@ -79,8 +79,7 @@ public final class Bootstrap {
     this.control = control;
   }
 
-  public static Result run(Settings settings, TraceFile trace) {
-    Contact contact = Rendezvous.meet(settings);
+  public static Result run(Settings settings, Contact contact, TraceFile trace) {
     Bootstrap bootstrap = null;
     try {
       bootstrap = new Bootstrap(settings, contact, new ControlPlane(contact.terms(), trace));

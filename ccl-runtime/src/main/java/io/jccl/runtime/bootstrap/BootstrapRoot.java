@@ -30,7 +30,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Rank 0's side of a rendezvous. It lets the ranks in, tells each where its neighbours are or all
- * of any trouble, and hangs up. From then on it only turns latecomers away.
+ * of any trouble, and hangs up. From then on it turns latecomers away, and passes those who ask to
+ * join to the {@link Lobby}.
  */
 public final class BootstrapRoot implements AutoCloseable {
   /** How long ranks are let in after trouble, so that latecomers hear of it too. */
@@ -99,10 +100,21 @@ public final class BootstrapRoot implements AutoCloseable {
   }
 
   /** Answers those who come once the job has started. It never waits. */
-  public synchronized void answerLatecomers(IntPredicate isLost) {
+  public synchronized void answerLatecomers(IntPredicate isLost, Lobby lobby) {
     try {
       if (!closed) {
-        listener.poll(secret, 0, proven -> unheard.add(new ControlConnection(proven.socket())));
+        listener.poll(
+            secret,
+            0,
+            proven -> {
+              if (!PortLobby.isVisitor(proven)) {
+                unheard.add(new ControlConnection(proven.socket()));
+              } else if (lobby instanceof PortLobby ours) {
+                ours.take(proven);
+              } else {
+                Sockets.closeQuietly(proven.socket());
+              }
+            });
         unheard.removeIf(each -> hear(each, hello -> answerLatecomer(each, hello, isLost)));
       }
     } catch (IOException _) {
@@ -127,7 +139,7 @@ public final class BootstrapRoot implements AutoCloseable {
     expected = own.size();
     try {
       do {
-        listener.poll(secret, 0, proven -> arrive(new ControlConnection(proven.socket())));
+        listener.poll(secret, 0, this::arrive);
         unheard.removeIf(each -> hear(each, hello -> register(hello, each, own, deadline)));
       } while (heard < expected && deadline.pause());
     } catch (IOException e) {
@@ -144,7 +156,12 @@ public final class BootstrapRoot implements AutoCloseable {
     }
   }
 
-  private void arrive(ControlConnection connection) {
+  private void arrive(Handshake proven) {
+    var connection = new ControlConnection(proven.socket());
+    if (PortLobby.isVisitor(proven)) {
+      connection.close(); // It will come again.
+      return;
+    }
     arrived.add(connection);
     unheard.add(connection);
   }
@@ -228,8 +245,8 @@ public final class BootstrapRoot implements AutoCloseable {
       connection.send(
           Welcome.refusal(
               new JcclException(
-                  ("Connecting failed: the job at %s has started, and %s. To join it, start all its"
-                          + " ranks again together. For another job, give another JCCL_RENDEZVOUS.")
+                  ("Connecting failed: the job at %s has started, and %s. To join it, call"
+                          + " Communicator.join, or start all its ranks again together. For another job, give another JCCL_RENDEZVOUS.")
                       .formatted(place, problem))));
     }
     connection.flush();

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param address where its transports listen
  * @param root on rank 0, what goes on answering at the rendezvous
  */
-record Contact(ControlPlane.Terms terms, InetAddress address, @Nullable BootstrapRoot root) {
+public record Contact(ControlPlane.Terms terms, InetAddress address, @Nullable BootstrapRoot root) {
   static Contact of(
       Settings settings,
       Listener listener,

@@ -7,10 +7,17 @@ import java.time.Duration;
 /** The end of a wait at the rendezvous. */
 final class Deadline {
   private final long start = System.nanoTime();
+  private final Runnable guard;
   private long nanos;
 
   Deadline(Duration limit) {
+    this(limit, () -> {});
+  }
+
+  /** Takes what ends a wait that has become pointless, by throwing. */
+  Deadline(Duration limit, Runnable guard) {
     this.nanos = limit.toNanos();
+    this.guard = guard;
   }
 
   Duration left() {
@@ -26,6 +33,7 @@ final class Deadline {
     if (Thread.currentThread().isInterrupted()) {
       throw new JcclException("The thread was interrupted while it waited for other ranks.");
     }
+    guard.run();
     long elapsed = elapsed();
     if (elapsed < nanos) {
       Backoff.pause(elapsed);

@@ -19,7 +19,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Brings the ranks of a job together where {@code JCCL_RENDEZVOUS}, or their launcher, says. */
-final class Rendezvous {
+public final class Rendezvous {
+  static final String FILE_NAME = "jccl-rendezvous";
+
   private final Settings settings;
   private final Deadline deadline;
   private final BootstrapClient client;
@@ -31,19 +33,19 @@ final class Rendezvous {
   }
 
   /** Returns once all ranks have met. */
-  static Contact meet(Settings settings) {
-    if (settings.rendezvous().isEmpty()) {
+  public static Contact meet(Settings settings) {
+    if (settings.size() == 1) {
       var alone =
           new ControlPlane.Terms(
               0, 1, null, Sockets.newSecret(), Map.of(), settings.livenessTimeout());
       return new Contact(alone, InetAddress.getLoopbackAddress(), null);
     }
     var rendezvous = new Rendezvous(settings);
-    return switch (settings.rendezvous().get()) {
+    return switch (settings.rendezvous().orElseThrow()) {
       case HostPort point -> rendezvous.meetAt(point);
       case Directory(var path) ->
           rendezvous.meetThrough(
-              path.resolve("jccl-rendezvous"), settings.interfaces().choose(Stream.empty()));
+              path.resolve(FILE_NAME), settings.interfaces().choose(Stream.empty()));
       case ThisHost host -> rendezvous.meetThrough(host.file(), InetAddress.getLoopbackAddress());
     };
   }
@@ -61,16 +63,21 @@ final class Rendezvous {
     }
   }
 
+  /** Is for a rendezvous that is not on loopback. */
+  static void requireSecret(HostPort point, String secret) {
+    if (secret.isEmpty()) {
+      throw new IllegalArgumentException(
+          ("JCCL_SECRET is not set, and the rendezvous, %s, is not on loopback. Make one with"
+                  + " `openssl rand -hex 16`, and give it to every rank as JCCL_SECRET.")
+              .formatted(point));
+    }
+  }
+
   private Contact meetAt(HostPort point) {
     Optional<InetAddress> loopback = loopbackNamed(point.host());
     String secret = settings.secret();
     if (loopback.isEmpty()) {
-      if (secret.isEmpty()) {
-        throw new IllegalArgumentException(
-            ("JCCL_SECRET is not set, and the rendezvous, %s, is not on loopback. Make one with"
-                    + " `openssl rand -hex 16`, and give it to every rank as JCCL_SECRET.")
-                .formatted(point));
-      }
+      requireSecret(point, secret);
       // A bad choice of interface should fail now, and not after the wait for the others.
       settings.interfaces().choose(Stream.empty());
     }
@@ -114,7 +121,7 @@ final class Rendezvous {
     }
   }
 
-  private static InetSocketAddress bindable(HostPort point, Optional<InetAddress> loopback) {
+  static InetSocketAddress bindable(HostPort point, Optional<InetAddress> loopback) {
     try {
       InetSocketAddress address = resolve(point);
       // Debian resolves a host's own name to 127.0.1.1, which other hosts cannot reach.
@@ -129,7 +136,7 @@ final class Rendezvous {
     }
   }
 
-  private static InetSocketAddress resolve(HostPort point) throws UnknownHostException {
+  static InetSocketAddress resolve(HostPort point) throws UnknownHostException {
     Optional<InetAddress> loopback = loopbackNamed(point.host());
     return new InetSocketAddress(
         loopback.isPresent() ? loopback.get() : InetAddress.getAllByName(point.host())[0],
@@ -137,7 +144,7 @@ final class Rendezvous {
   }
 
   /** Returns the address if the user has said outright that the job stays on this host. */
-  private static Optional<InetAddress> loopbackNamed(String host) {
+  static Optional<InetAddress> loopbackNamed(String host) {
     try {
       return Optional.of(
               host.equalsIgnoreCase("localhost")

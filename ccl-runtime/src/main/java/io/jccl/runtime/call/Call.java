@@ -286,7 +286,8 @@ public final class Call {
     return switch (operator) {
       case UserOp own -> own.type().toString();
       case LocationOp _ -> "records of a number and an integer";
-      case BuiltInOp _ -> lane.isFloatingPoint() ? "integers" : "numbers of one type";
+      case BuiltInOp _ ->
+          BuiltInOp.SUM.supports(type()) ? "integers" : "numbers in the native order";
     };
   }
 

@@ -26,6 +26,7 @@ public enum CallKind {
   // From here on, the arguments are the library's own and mean nothing to a user.
   SPLIT(Collective.ALL_GATHER, Counts.EQUAL, "split"),
   SELECT(Collective.ALL_GATHER, Counts.EQUAL, "select"),
+  GROW(Collective.ALL_GATHER, Counts.EQUAL, "grow"),
   DEVICE_SETUP(Collective.ALL_GATHER, Counts.EQUAL, "the set-up of device calls"),
   WINDOW(Collective.ALL_GATHER, Counts.EQUAL, "createWindow"),
   FENCE(Collective.ALL_GATHER, Counts.EQUAL, "a window's fence"),

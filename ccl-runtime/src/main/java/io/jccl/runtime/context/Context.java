@@ -1,9 +1,14 @@
 package io.jccl.runtime.context;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.jccl.runtime.bootstrap.Bootstrap;
 import io.jccl.runtime.bootstrap.BootstrapRoot;
+import io.jccl.runtime.bootstrap.Contact;
+import io.jccl.runtime.bootstrap.Lobby;
+import io.jccl.runtime.bootstrap.Rendezvous;
+import io.jccl.runtime.bootstrap.Roster;
 import io.jccl.runtime.collective.host.Scratch;
 import io.jccl.runtime.control.ControlPlane;
 import io.jccl.runtime.control.RankMap;
@@ -25,12 +30,16 @@ import io.jccl.spi.NetworkProvider.Member;
 import io.jccl.topology.Hardware;
 import io.jccl.topology.Topology;
 import java.lang.System.Logger.Level;
+import java.net.InetAddress;
+import java.util.Arrays;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that one rank has from one connect: its threads, its control connections and its shared
@@ -40,6 +49,9 @@ import java.util.stream.IntStream;
 public final class Context {
   private final Settings settings;
   private final Bootstrap.Result job;
+  private final Roster roster;
+  private final boolean isNewcomer;
+  private final Optional<Lobby> lobby;
   private final TraceFile trace;
   private final PeerTable peers;
   private final RankMap everyone;
@@ -52,17 +64,33 @@ public final class Context {
   private int open;
   private long made;
 
-  private Context(Settings settings, Bootstrap.Result job, TraceFile trace) {
+  /**
+   * Where a context comes from.
+   *
+   * @param meeting brings the ranks together
+   * @param predecessor this rank's context in the job that has grown into this one
+   */
+  public record Origin(
+      Function<Settings, Contact> meeting, Roster roster, @Nullable Context predecessor) {
+    public static final Origin CONNECT = new Origin(Rendezvous::meet, Roster.NONE, null);
+  }
+
+  private Context(Settings settings, Origin origin, Bootstrap.Result job, TraceFile trace) {
+    this.roster = origin.roster;
+    this.isNewcomer = roster.generation() > 0 && origin.predecessor == null;
+    this.lobby = Lobby.of(settings);
     this.settings = settings;
     this.job = job;
     this.trace = trace;
-    this.peers = new PeerTable(job.peers(), job.sites());
+    this.peers = new PeerTable(job.peers(), job.sites(), roster);
     this.everyone = peers.everyone(settings.rank());
     Topology topology = peers.topologyOf(everyone);
     this.ranksPerCore = topology.ranksPerCore();
     this.nicSpeed = topology.level(1).bytesPerSecond();
     this.gpuChoice =
-        new GpuChoice(job.secret(), settings.cudaDevice(), peers.placeOnHost(settings.rank()));
+        origin.predecessor != null
+            ? origin.predecessor.gpuChoice
+            : new GpuChoice(job.secret(), settings.cudaDevice(), peers.seatOf(settings.rank()));
     this.progressThread = new ProgressThread(job.control(), settings.rank());
     this.asyncThreads =
         Executors.newCachedThreadPool(
@@ -72,12 +100,13 @@ public final class Context {
   }
 
   /** Connects to the job, and returns the first communicator that is made on the context. */
-  public static <C> C connect(Settings settings, Function<Context, C> first) {
+  public static <C> C connect(Settings settings, Origin origin, Function<Context, C> first) {
     var trace = new TraceFile(settings.traceFile());
     if (settings.rank() == 0) {
       trace.start();
     }
-    var context = new Context(settings, Bootstrap.run(settings, trace), trace);
+    Contact contact = origin.meeting.apply(settings);
+    var context = new Context(settings, origin, Bootstrap.run(settings, contact, trace), trace);
     context.retain();
     try (ControlPlane.Creation _ = context.job.creation()) {
       return first.apply(context);
@@ -133,7 +162,30 @@ public final class Context {
   }
 
   public boolean isOfOneJobWith(Context other) {
-    return job.secret().equals(other.job.secret());
+    return lineage().equals(other.lineage());
+  }
+
+  public boolean isNewcomer() {
+    return isNewcomer;
+  }
+
+  public Optional<Lobby> lobby() {
+    return lobby;
+  }
+
+  /** Returns where this rank listens, unless it is alone. */
+  public Optional<InetAddress> address() {
+    return Optional.of(job.address()).filter(_ -> settings.size() > 1);
+  }
+
+  /** Describes some ranks to the job that they will grow into. */
+  public Roster rosterOf(RankMap ranks) {
+    return new Roster(
+        lineage(),
+        roster.generation(),
+        Arrays.stream(ranks.jobRanks())
+            .mapToObj(rank -> new Roster.Member(peers.idOf(rank), peers.seatOf(rank)))
+            .toList());
   }
 
   /** Returns how to wait. The ranks of other communicators want the cores too. */
@@ -217,6 +269,7 @@ public final class Context {
               Level.WARNING, "Rank 0 has closed, and waits no longer for the ranks that have not.");
     }
     Optional.ofNullable(job.root()).ifPresent(BootstrapRoot::close);
+    lobby.ifPresent(Lobby::close);
     asyncThreads.shutdown();
     progressThread.close();
     control().close(null);
@@ -228,8 +281,18 @@ public final class Context {
   private void tick() {
     job.node().tidy();
     BootstrapRoot root = job.root();
-    if (root != null) {
-      root.answerLatecomers(control()::isLost);
+    if (lobby.isPresent()) {
+      lobby.get().serve();
+      if (root != null) {
+        root.answerLatecomers(control()::isLost, lobby.get());
+      }
     }
+  }
+
+  /** It crosses the network, and so must not give the secret away. */
+  private String lineage() {
+    return roster.generation() > 0
+        ? roster.lineage()
+        : UUID.nameUUIDFromBytes(job.secret().getBytes(UTF_8)).toString();
   }
 }

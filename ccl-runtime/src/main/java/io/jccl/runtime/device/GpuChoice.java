@@ -15,6 +15,7 @@ public final class GpuChoice {
   private final String job;
   private final OptionalInt named;
   private final int localRank;
+  private int contexts;
   private volatile boolean opened;
   private volatile int knownUsers = 1;
 
@@ -31,12 +32,16 @@ public final class GpuChoice {
     this.localRank = localRank;
   }
 
-  public void register() {
+  /** Is called for each context of the rank, which has one more whenever its job grows. */
+  public synchronized void register() {
+    contexts++;
     IN_THIS_PROCESS.add(this);
   }
 
-  public void unregister() {
-    IN_THIS_PROCESS.remove(this);
+  public synchronized void unregister() {
+    if (--contexts == 0) {
+      IN_THIS_PROCESS.remove(this);
+    }
   }
 
   public Accelerator open() {

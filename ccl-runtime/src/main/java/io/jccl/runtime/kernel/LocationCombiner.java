@@ -1,11 +1,8 @@
 package io.jccl.runtime.kernel;
 
+import static io.jccl.runtime.kernel.Scalars.integer;
+import static io.jccl.runtime.kernel.Scalars.real;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
@@ -49,25 +46,10 @@ public record LocationCombiner(LocationOp op, BuiltInType value, BuiltInType loc
       return sign
           * Integer.signum(Long.compare(integer(value, left, at), integer(value, right, at)));
     }
-    double a = real(left, at);
-    double b = real(right, at);
+    double a = real(value, left, at);
+    double b = real(value, right, at);
     return Double.isNaN(a) || Double.isNaN(b)
         ? Double.compare(b, a)
         : sign * Integer.signum(Double.compare(a, b));
-  }
-
-  private double real(MemorySegment memory, long at) {
-    return value == BuiltInType.FLOAT32
-        ? memory.get(JAVA_FLOAT_UNALIGNED, at)
-        : memory.get(JAVA_DOUBLE_UNALIGNED, at);
-  }
-
-  private static long integer(BuiltInType type, MemorySegment memory, long at) {
-    return switch (type.byteSize()) {
-      case 1 -> memory.get(JAVA_BYTE, at);
-      case 2 -> memory.get(JAVA_SHORT_UNALIGNED, at);
-      case 4 -> memory.get(JAVA_INT_UNALIGNED, at);
-      default -> memory.get(JAVA_LONG_UNALIGNED, at);
-    };
   }
 }

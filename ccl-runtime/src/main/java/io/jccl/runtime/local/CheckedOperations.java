@@ -46,13 +46,24 @@ public record CheckedOperations(IntSupplier gpu, Supplier<LocalKernels> device, 
   }
 
   @Override
+  public void scale(Buffer data, double factor) {
+    if (data.type() == BuiltInType.FLOAT64) {
+      kernelsFor(data).scaleDoubles(target(data), factor);
+    } else {
+      scale(data, (float) factor, data);
+    }
+  }
+
+  @Override
   public void add(Buffer from, float factor, Buffer to) {
     blend(from, factor, true, to);
   }
 
   @Override
   public double sumOfSquares(Buffer data) {
-    return kernelsFor(data).sumOfSquares(floats(source(data, data)));
+    HostBuffer source = source(data, data);
+    return kernelsFor(data)
+        .sumOfSquares(source.lane() == BuiltInType.FLOAT64 ? source : floats(source));
   }
 
   @Override

@@ -1,10 +1,12 @@
 package io.jccl.runtime.local;
 
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 
 import io.jccl.runtime.kernel.FloatTile;
 import io.jccl.runtime.kernel.NativeKernels;
 import io.jccl.runtime.kernel.Tile;
+import io.jccl.spi.BuiltInType;
 import io.jccl.spi.HostBuffer;
 import io.jccl.spi.RowSums;
 import java.lang.foreign.Arena;
@@ -50,7 +52,19 @@ final class HostLocalKernels implements LocalKernels {
   }
 
   @Override
+  public void scaleDoubles(HostBuffer data, double factor) {
+    MemorySegment doubles = data.segment();
+    for (long i = 0; i < data.count(); i++) {
+      doubles.setAtIndex(
+          JAVA_DOUBLE_UNALIGNED, i, factor * doubles.getAtIndex(JAVA_DOUBLE_UNALIGNED, i));
+    }
+  }
+
+  @Override
   public double sumOfSquares(HostBuffer data) {
+    if (data.lane() == BuiltInType.FLOAT64) {
+      return sumOfDoubleSquares(data);
+    }
     var tile = new FloatTile(data.lane());
     double sum = 0;
     for (long at = 0; at < data.count(); at += FloatTile.LENGTH) {
@@ -168,6 +182,15 @@ final class HostLocalKernels implements LocalKernels {
       }
       to.segment().setAtIndex(JAVA_FLOAT_UNALIGNED, row, (float) sum);
     }
+  }
+
+  private static double sumOfDoubleSquares(HostBuffer data) {
+    double sum = 0;
+    for (long i = 0; i < data.count(); i++) {
+      double value = data.segment().getAtIndex(JAVA_DOUBLE_UNALIGNED, i);
+      sum += value * value;
+    }
+    return sum;
   }
 
   private static void load(Tile tile, HostBuffer from, long first, int count) {

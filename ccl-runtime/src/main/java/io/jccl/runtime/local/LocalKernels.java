@@ -15,6 +15,8 @@ public interface LocalKernels {
   /** Sets {@code to = factor * from}, or adds that to it. */
   void blend(HostBuffer from, float factor, boolean adds, HostBuffer to);
 
+  void scaleDoubles(HostBuffer data, double factor);
+
   double sumOfSquares(HostBuffer data);
 
   void clearUnlessFinite(HostBuffer floats, HostBuffer flag);

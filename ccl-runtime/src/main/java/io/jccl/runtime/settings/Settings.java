@@ -22,6 +22,7 @@ import java.util.function.Supplier;
  * One rank's settings, parsed and checked.
  *
  * @param rendezvous absent only for a job of one rank
+ * @param joins whether this process asks a running job for a rank, and so far has rank 0 of 1
  * @param callTimeout zero for none
  */
 public record Settings(
@@ -29,6 +30,7 @@ public record Settings(
     int size,
     Optional<MeetingPoint> rendezvous,
     String secret,
+    boolean joins,
     String nodeId,
     String podId,
     String network,
@@ -61,14 +63,21 @@ public record Settings(
    * @throws IllegalArgumentException naming the setting, and what it accepts
    */
   public static Settings read(Sources sources) {
-    int size = sources.require(Setting.SIZE).whole(1, Blocks.MAX_RANKS);
-    int rank = sources.require(Setting.RANK).whole(0, size - 1);
+    boolean joins =
+        sources
+            .require(Setting.JOIN)
+            .parse(
+                "true or false",
+                text -> Map.of("true", true, "false", false).get(text.toLowerCase(Locale.ROOT)));
+    int size = joins ? 1 : sources.require(Setting.SIZE).whole(1, Blocks.MAX_RANKS);
+    int rank = joins ? 0 : sources.require(Setting.RANK).whole(0, size - 1);
     Value algorithm = sources.require(Setting.ALGO);
     return new Settings(
         rank,
         size,
-        size == 1 ? Optional.empty() : Optional.of(sources.meetingPoint()),
+        size == 1 && !joins ? sources.givenMeetingPoint() : Optional.of(sources.meetingPoint()),
         text(sources, Setting.SECRET),
+        joins,
         text(sources, Setting.NODE_ID),
         text(sources, Setting.POD_ID),
         text(sources, Setting.NET).toLowerCase(Locale.ROOT),
@@ -101,6 +110,34 @@ public record Settings(
                 "warn or info",
                 text -> Map.of("warn", false, "info", true).get(text.toLowerCase(Locale.ROOT))),
         path(sources, Setting.TRACE_FILE));
+  }
+
+  /** Returns these settings for a place in another job, with a timeline of its own or none. */
+  public Settings movedTo(int newRank, int newSize, Optional<Path> newTraceFile) {
+    return new Settings(
+        newRank,
+        newSize,
+        rendezvous,
+        secret,
+        false,
+        nodeId,
+        podId,
+        network,
+        interfaces,
+        cudaDevice,
+        cudaMode,
+        gpuDirect,
+        overrides,
+        determinism,
+        bufferBytes,
+        eagerLimit,
+        topologyFile,
+        profile,
+        connectTimeout,
+        callTimeout,
+        livenessTimeout,
+        verbose,
+        newTraceFile);
   }
 
   /** Returns a timeout, in which zero means none, as a limit that nanoseconds can express. */

@@ -71,6 +71,15 @@ public record Sources(
         .orElseThrow(() -> missing(Setting.RENDEZVOUS));
   }
 
+  /** A job of one rank needs a meeting point only for others to join it, so a bad one is none. */
+  Optional<MeetingPoint> givenMeetingPoint() {
+    try {
+      return find(Setting.RENDEZVOUS).map(MeetingPoint::of);
+    } catch (IllegalArgumentException _) {
+      return Optional.empty();
+    }
+  }
+
   /** A rank that is given its number is not one of the launcher's, though it may run inside one. */
   private Optional<Launcher> launcher() {
     return findOwn(Setting.RANK).isPresent() ? Optional.empty() : Launcher.of(this);

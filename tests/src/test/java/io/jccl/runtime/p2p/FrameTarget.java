@@ -30,6 +30,7 @@ public final class FrameTarget {
   private static final Context CONTEXT =
       Context.connect(
           Settings.read(Sources.ofProcess(Map.of(Setting.RANK, "0", Setting.SIZE, "1"))),
+          Context.Origin.CONNECT,
           context -> {
             context.retain();
             return context;

@@ -138,7 +138,9 @@ class RecordsTest {
             assertThat(pairs(out)).containsExactly("1.0 at 7", "4.0 at 7", "NaN at 8");
             comm.allReduce(in, out, ReduceOp.MAX_WITH_LOCATION);
             assertThat(pairs(out)).containsExactly("2.0 at 9", "5.0 at 8", "NaN at 8");
-            assertThatIllegalArgumentException().isThrownBy(() -> comm.allReduce(in, ReduceOp.SUM));
+            assertThatIllegalArgumentException()
+                .isThrownBy(() -> comm.allReduce(in, ReduceOp.BITWISE_OR))
+                .withMessageContaining("is for integers");
           });
     }
   }

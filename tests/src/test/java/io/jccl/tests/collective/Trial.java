@@ -27,7 +27,9 @@ record Trial(
     long seed) {
 
   static final List<CallKind> KINDS =
-      Arrays.stream(CallKind.values()).filter(v -> v.compareTo(CallKind.SPLIT) < 0).toList();
+      Arrays.stream(CallKind.values())
+          .filter(v -> v.compareTo(CallKind.ALL_TO_ALL_V) <= 0)
+          .toList();
 
   static final Options DEFAULTS = Options.builder().build();
 

@@ -17,7 +17,7 @@ import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The README and the docs. The Spark page's code needs Spark, so ccl-spark's tests have it. */
+/** The README and the docs. The code for Spark and DJL is in the tests of their modules. */
 class ManualTest {
   private static final String JAVA_BLOCK = "(?s)```java\n(.*?)```";
   private static final String CLASS =
@@ -38,7 +38,10 @@ class ManualTest {
   @Test
   void itsCodeCompiles(@TempDir Path directory) throws IOException {
     List<String> sources = new ArrayList<>();
-    for (Path page : pages().stream().filter(page -> !page.endsWith("spark.md")).toList()) {
+    for (Path page :
+        pages().stream()
+            .filter(page -> !page.endsWith("spark.md") && !page.endsWith("djl.md"))
+            .toList()) {
       for (String block : find(JAVA_BLOCK, page)) {
         String name = page.getFileName().toString().replaceAll("\\W", "_") + sources.size();
         Path source = directory.resolve(name + ".java");

@@ -45,6 +45,11 @@ public abstract class Surroundings {
   protected long columns;
   protected long step;
   protected long width;
+  protected long[] indices;
+  protected long[] sendCounts;
+  protected long[] place;
+  protected long steps;
+  protected float[] weights;
 
   /** The reader's model. */
   protected interface Model {

@@ -21,7 +21,8 @@ import java.util.stream.IntStream;
 
 /**
  * Runs seeded trials on four processes, two on each of two {@link Hosts}, and harms one of them in
- * each. Arguments: the first seed, the number of trials, and "host" or "device".
+ * each. A killed one may be replaced by a joiner. Arguments: the first seed, the number of trials,
+ * and "host" or "device".
  */
 final class Chaos {
   private static final int RANKS = 4;
@@ -32,6 +33,7 @@ final class Chaos {
   private final Map<Workload, List<Double>> killMillis = new EnumMap<>(Workload.class);
   private final Map<Fault, Integer> counts = new EnumMap<>(Fault.class);
   private final Map<Workload, Integer> workloads = new EnumMap<>(Workload.class);
+  private int joiners;
 
   /** What happens in a trial. */
   enum Fault {
@@ -139,6 +141,7 @@ final class Chaos {
     assertThat(Path.of("/dev/shm")).isEmptyDirectory();
     counts.merge(order.fault(), 1, Integer::sum);
     workloads.merge(order.workload(), 1, Integer::sum);
+    joiners += order.joiners();
   }
 
   private void harm(Order order, List<Worker> ranks) throws Exception {
@@ -147,7 +150,7 @@ final class Chaos {
       case KILL -> {
         victim.process.destroyForcibly();
         ranks.remove(victim);
-        workers[order.victim()] = null;
+        workers[order.victim()] = order.joiners() == 0 ? null : replace(order);
       }
       case MISMATCH, THROW -> {}
       case PAUSE, SUSPEND, STOP -> {
@@ -161,6 +164,20 @@ final class Chaos {
       }
       case CUT -> Signals.shell("ip link set port1 nomaster");
     }
+  }
+
+  private static Worker replace(Order order) throws Exception {
+    if (order.joiners() == 2) {
+      Worker doomed = Worker.start(order.victim());
+      doomed.tell("doom " + order);
+      assertThat(doomed.hear()).isEqualTo("asking");
+      Thread.sleep(new Random(order.seed() * 31L).nextInt(1200));
+      doomed.process.destroyForcibly().waitFor();
+    }
+    Worker joiner = Worker.start(order.victim());
+    joiner.tell("join " + order);
+    assertThat(List.of(joiner.hear(), joiner.hear())).containsExactly("asking", "joined");
+    return joiner;
   }
 
   private void judge(Order order, List<String> outcomes, long harmed) {
@@ -202,6 +219,7 @@ final class Chaos {
     assertThat(ProcessHandle.current().descendants().filter(ProcessHandle::isAlive)).isEmpty();
     IO.println(counts);
     IO.println(workloads);
+    IO.println(joiners + " joiners");
     killMillis.forEach(
         (workload, millis) -> {
           List<Double> sorted = millis.stream().sorted().toList();

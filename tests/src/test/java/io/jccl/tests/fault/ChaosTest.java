@@ -49,5 +49,6 @@ class ChaosTest {
     lines.forEach(IO::println);
     assertThat(lines.getFirst())
         .contains("KILL", "MISMATCH", "THROW", "PAUSE", "SUSPEND", "STOP", "CUT");
+    assertThat(lines).anyMatch(line -> line.matches("[1-9]\\d* joiners"));
   }
 }

@@ -10,6 +10,7 @@ import io.jccl.DeviceStream;
 import io.jccl.JcclException;
 import io.jccl.ReduceOp;
 import io.jccl.tests.collective.RandomCalls;
+import io.jccl.train.Elastic;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Random;
@@ -51,6 +52,11 @@ final class ChaosWorker {
       return workload == Workload.DEVICE;
     }
 
+    /** Returns how many processes come to replace the victim. The first of two is killed. */
+    int joiners() {
+      return fault == Chaos.Fault.KILL ? new Random(seed * 31L + 7).nextInt(1000) % 3 : 0;
+    }
+
     @Override
     public String toString() {
       return "%d %s %s %s %d %s".formatted(seed, layout, network, fault, victim, workload);
@@ -60,27 +66,58 @@ final class ChaosWorker {
   static void main(String[] args) throws IOException {
     int rank = Integer.parseInt(args[0]);
     for (String line = readLine(); !line.isEmpty(); line = readLine()) {
-      if (!line.equals("stop")) {
+      if (line.startsWith("join ") || line.startsWith("doom ")) {
+        join(Order.parse(line.substring("join ".length())), line.startsWith("doom "));
+      } else if (!line.equals("stop")) {
         perform(Order.parse(line), rank);
       }
     }
   }
 
+  private static Config configOf(Order order, int rank) {
+    return Config.builder()
+        .rank(rank)
+        .size(order.layout.length())
+        .nodeId(order.layout.substring(rank, rank + 1))
+        .network(order.network)
+        .cudaMode("kernel")
+        .gpuDirect(order.seed % 4 == 0 ? "force" : "auto")
+        .bufferMegabytes(order.onDevice() ? 2 : 200)
+        .rendezvous("/run/trial" + order.seed)
+        .livenessTimeout(Duration.ofMillis(order.fault.silences() ? 1500 : 60_000))
+        .build();
+  }
+
+  private static void join(Order order, boolean isDoomed) {
+    IO.println("asking");
+    regain(Communicator.join(configOf(order, order.victim)), order, 0, isDoomed);
+    IO.println("joined");
+  }
+
+  /** Waits until the job has its old size, with no rank that is about to be killed. */
+  private static void regain(Communicator first, Order order, int known, boolean isDoomed) {
+    int[] state = {known};
+    try (Elastic job =
+        Elastic.builder().state(Buffer.of(state)).minRanks(order.layout.length()).takeOver(first)) {
+      job.run(
+          comm -> {
+            DeviceStream stream = order.onDevice() ? comm.device().newStream() : null;
+            setUp(comm, stream);
+            var random = new Random(order.seed);
+            int[] doomed = new int[1];
+            do {
+              next(comm, stream, random);
+              doomed[0] = isDoomed ? 1 : 0;
+              comm.allReduce(Buffer.of(doomed), ReduceOp.MAX);
+            } while (doomed[0] == 1);
+          });
+    }
+    assertThat(state).containsExactly(order.seed + 1);
+  }
+
   private static void perform(Order order, int rank) throws IOException {
-    Config config =
-        Config.builder()
-            .rank(rank)
-            .size(order.layout.length())
-            .nodeId(order.layout.substring(rank, rank + 1))
-            .network(order.network)
-            .cudaMode("kernel")
-            .gpuDirect(order.seed % 4 == 0 ? "force" : "auto")
-            .bufferMegabytes(order.onDevice() ? 2 : 200)
-            .rendezvous("/run/trial" + order.seed)
-            .livenessTimeout(Duration.ofMillis(order.fault.silences() ? 1500 : 60_000))
-            .build();
     String outcome = "";
-    try (Communicator comm = Communicator.connect(config)) {
+    try (Communicator comm = Communicator.connect(configOf(order, rank))) {
       DeviceStream stream = order.onDevice() ? comm.device().newStream() : null;
       try {
         work(comm, stream, order);
@@ -180,6 +217,9 @@ final class ChaosWorker {
       }
       setUp(rest, stream);
       next(rest, stream, new Random(order.seed));
+      if (order.joiners() > 0) {
+        regain(rest, order, order.seed + 1, false);
+      }
     }
   }
 

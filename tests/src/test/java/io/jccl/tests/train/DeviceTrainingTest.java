@@ -37,6 +37,20 @@ class DeviceTrainingTest {
   }
 
   @Nested
+  class BucketOptions extends GradientOptionsContract {
+    BucketOptions() {
+      super(Place.STAGED);
+    }
+  }
+
+  @Nested
+  class Uneven extends UnevenDataContract {
+    Uneven() {
+      super(Place.STAGED);
+    }
+  }
+
+  @Nested
   class Mixture extends ExpertsContract {
     Mixture() {
       super(Place.DIRECT);

@@ -19,6 +19,20 @@ class HostTrainingTest {
   }
 
   @Nested
+  class BucketOptions extends GradientOptionsContract {
+    BucketOptions() {
+      super(Place.HOST);
+    }
+  }
+
+  @Nested
+  class Uneven extends UnevenDataContract {
+    Uneven() {
+      super(Place.HOST);
+    }
+  }
+
+  @Nested
   class Mixture extends ExpertsContract {
     Mixture() {
       super(Place.HOST);

@@ -112,6 +112,8 @@ public final class CallPlanTable {
       return Precision.ofMoving(packing);
     }
     return switch (key.op) {
+      case BuiltInOp op when !packing.isUniform() ->
+          Precision.ofMixed((RecordType) key.type, op, options, size);
       case BuiltInOp op -> Precision.ofReducing(packing, op, options, size);
       case UserOp op -> Precision.ofCustom(packing, op, options);
       case LocationOp op ->

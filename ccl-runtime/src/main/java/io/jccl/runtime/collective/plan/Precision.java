@@ -2,10 +2,12 @@ package io.jccl.runtime.collective.plan;
 
 import io.jccl.Options;
 import io.jccl.algorithms.schedule.Form;
+import io.jccl.runtime.kernel.MixedCombiner;
 import io.jccl.selector.Widths;
 import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import io.jccl.spi.Packing;
+import io.jccl.spi.RecordType;
 import io.jccl.spi.UserOp;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param accumulator in which elements are combined, and partial results kept
  * @param halvings how often each input is halved as it is read, so that partial sums fit the wire
  * @param factor multiplies a floating-point result, and undoes the halvings
- * @param divisor divides an integer result
+ * @param divisor divides an integer result, or a record of mixed numbers
  * @param lanes how many of those types' elements make one of the call's
  * @param custom replaces the operator
  */
@@ -45,6 +47,14 @@ public record Precision(
       throw new IllegalArgumentException("a scale is for the built-in operators, not for " + op);
     }
     return unchanging(packing, BuiltInOp.SUM, 1, op);
+  }
+
+  static Precision ofMixed(RecordType type, BuiltInOp op, Options options, int ranks) {
+    if (options.scale() != 1) {
+      throw new IllegalArgumentException("a scale is for floats of one type, not for " + type);
+    }
+    int divisor = op == BuiltInOp.AVG ? ranks : 1;
+    return unchanging(type.packing(), op, divisor, MixedCombiner.of(op, type));
   }
 
   /** Returns the precision of a reduction over so many ranks. */
