@@ -27,6 +27,7 @@
     <module>ccl-parallel</module>
     <module>ccl-spark</module>
     <module>ccl-cli</module>
+    <module>ccl-djl</module>
     <module>bench</module>
     <module>tests</module>
   </modules>
@@ -252,7 +253,7 @@
                 </file>
               </oldVersion>
               <parameter>
-                <includeModules>ccl-api,ccl-train,ccl-parallel,ccl-spark</includeModules>
+                <includeModules>ccl-api,ccl-train,ccl-parallel,ccl-spark,ccl-djl</includeModules>
                 <excludes>io.jccl.spi</excludes>
                 <onlyModified>true</onlyModified>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>

@@ -64,6 +64,11 @@
       </dependency>
       <dependency>
         <groupId>io.jccl</groupId>
+        <artifactId>ccl-djl</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.jccl</groupId>
         <artifactId>ccl-spark</artifactId>
         <version>${project.version}</version>
       </dependency>

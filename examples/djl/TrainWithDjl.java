@@ -1,134 +1,94 @@
-// Data-parallel training with DJL on its PyTorch engine: a small network learns to tell three
-// spirals apart. JCCL averages PyTorch's gradient tensors in their own memory.
+// A convolutional network learns Fashion-MNIST, with DJL on its PyTorch engine. Three lines differ
+// from the program for one process; docs/djl.md shows them. It needs Debian's
+// dataset-fashion-mnist.
 //
-//   examples/djl/run -n 4 --nodes 2
+//   examples/djl/run -n 2
 
 import ai.djl.Model;
-import ai.djl.ndarray.NDArray;
-import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.NDManager;
 import ai.djl.ndarray.types.Shape;
 import ai.djl.nn.Activation;
-import ai.djl.nn.Parameter;
+import ai.djl.nn.Blocks;
 import ai.djl.nn.SequentialBlock;
+import ai.djl.nn.convolutional.Conv2d;
 import ai.djl.nn.core.Linear;
+import ai.djl.nn.norm.BatchNorm;
+import ai.djl.nn.pooling.Pool;
 import ai.djl.training.DefaultTrainingConfig;
-import ai.djl.training.GradientCollector;
-import ai.djl.training.Trainer;
+import ai.djl.training.EasyTrain;
+import ai.djl.training.dataset.ArrayDataset;
+import ai.djl.training.evaluator.Accuracy;
+import ai.djl.training.listener.TrainingListener;
 import ai.djl.training.loss.Loss;
 import ai.djl.training.optimizer.Optimizer;
 import ai.djl.training.tracker.Tracker;
-import io.jccl.Buffer;
-import io.jccl.Communicator;
-import io.jccl.DataType;
-import io.jccl.ReduceOp;
-import io.jccl.train.Gradients;
+import io.jccl.djl.DistributedTrainer;
 
-static final int SPIRALS = 3;
-static final int HIDDEN = 128;
-static final int BATCH = 64;
-static final int STEPS = 400;
+static final Path DATA = Path.of("/usr/share/datasets/fashion-mnist");
+static final int SIDE = 28;
+static final int BATCH = 128;
+static final int EPOCHS = 2;
 
-void main() {
+void main() throws Exception {
   System.setProperty("OPT_OUT_TRACKING", "true");
   System.setProperty("ai.djl.offline", "true");
-  System.setProperty("ai.djl.pytorch.num_threads", "1");
-  try (Communicator comm = Communicator.connect();
-      Model model = Model.newInstance("spirals")) {
+  Tracker rate = Tracker.cosine().setBaseValue(0.004f).optFinalValue(0).setMaxUpdates(940).build();
+  var config =
+      new DefaultTrainingConfig(Loss.softmaxCrossEntropyLoss())
+          .optOptimizer(Optimizer.adam().optLearningRateTracker(rate).build())
+          .addEvaluator(new Accuracy())
+          .addTrainingListeners(TrainingListener.Defaults.basic());
+  try (Model model = Model.newInstance("fashion")) {
     model.setBlock(network());
-    Optimizer adam = Optimizer.adam().optLearningRateTracker(Tracker.fixed(0.005f)).build();
-    var config = new DefaultTrainingConfig(Loss.softmaxCrossEntropyLoss()).optOptimizer(adam);
-    try (Trainer trainer = model.newTrainer(config)) {
-      trainer.initialize(new Shape(BATCH, 2));
-      List<NDArray> weights =
-          model.getBlock().getParameters().values().stream().map(Parameter::getArray).toList();
-      train(comm, trainer, weights);
-      checkReplicas(comm, weights);
-      if (comm.rank() == 0) {
-        IO.println(String.format(Locale.ROOT, "test accuracy %.3f", accuracy(trainer)));
-      }
+    try (var trainer = DistributedTrainer.connect(model, config)) {
+      trainer.initialize(new Shape(BATCH, 1, SIDE, SIDE));
+      NDManager manager = trainer.getManager();
+      EasyTrain.fit(trainer, EPOCHS, load(manager, "train"), load(manager, "t10k"));
+      float accuracy = trainer.getTrainingResult().getValidateEvaluation("Accuracy");
+      String line = String.format(Locale.ROOT, "test accuracy %.3f", accuracy);
+      IO.print(trainer.rank() == 0 ? line + "\n" : "");
     }
   }
-}
-
-void train(Communicator comm, Trainer trainer, List<NDArray> weights) {
-  var random = new Random(comm.rank());
-  // PyTorch makes a gradient tensor in the first backward pass, and from then on adds to it.
-  backward(trainer, random);
-  Gradients.Builder layout = Gradients.builder(comm, DataType.FLOAT32);
-  weights.forEach(weight -> layout.add(memoryOf(weight.getGradient())));
-
-  try (Gradients gradients = layout.build()) {
-    gradients.broadcast(weights.stream().map(weight -> memoryOf(weight)).toList());
-    for (int step = 1; step <= STEPS; step++) {
-      gradients.clear();
-      gradients.start(BATCH);
-      float loss = backward(trainer, random);
-      // DJL has no hook for a single gradient, so all become ready together.
-      IntStream.range(0, weights.size()).forEach(gradients::markReady);
-      gradients.finish();
-      trainer.step();
-      if (comm.rank() == 0 && step % 100 == 0) {
-        IO.println(String.format(Locale.ROOT, "step %d of %d, loss %.3f", step, STEPS, loss));
-      }
-    }
-  }
-}
-
-/** Views a tensor's own memory. */
-Buffer memoryOf(NDArray tensor) {
-  if (tensor.getDevice().isGpu()) {
-    throw new IllegalArgumentException(
-        "DJL gives only a copy of a tensor on " + tensor.getDevice());
-  }
-  return Buffer.of(MemorySegment.ofBuffer(tensor.toByteBuffer(true)), DataType.FLOAT32);
-}
-
-float backward(Trainer trainer, Random random) {
-  try (NDManager manager = trainer.getManager().newSubManager();
-      GradientCollector collector = trainer.newGradientCollector()) {
-    NDList batch = points(manager, BATCH, random);
-    NDList scores = trainer.forward(new NDList(batch.get(0)));
-    NDArray loss = trainer.getLoss().evaluate(new NDList(batch.get(1)), scores);
-    collector.backward(loss);
-    return loss.getFloat();
-  }
-}
-
-/** Each rank saw other points, so the weights agree only if PyTorch stepped along the averages. */
-void checkReplicas(Communicator comm, List<NDArray> weights) {
-  int[] hashes = weights.stream().mapToInt(w -> Arrays.hashCode(w.toFloatArray())).toArray();
-  int[] highest = new int[hashes.length];
-  comm.allReduce(Buffer.of(hashes), Buffer.of(highest), ReduceOp.MAX);
-  if (!Arrays.equals(hashes, highest)) {
-    throw new AssertionError("The replica of rank " + comm.rank() + " differs from another.");
-  }
-}
-
-float accuracy(Trainer trainer) {
-  NDList test = points(trainer.getManager(), 3000, new Random(-1));
-  NDArray guesses = trainer.evaluate(new NDList(test.get(0))).head().argMax(1);
-  return guesses.eq(test.get(1)).sum().getLong() / 3000f;
 }
 
 SequentialBlock network() {
   var network = new SequentialBlock();
-  for (int layer = 0; layer < 2; layer++) {
-    network.add(Linear.builder().setUnits(HIDDEN).build()).add(Activation.reluBlock());
+  for (int filters : new int[] {8, 16}) {
+    network
+        .add(Conv2d.builder().setKernelShape(new Shape(3, 3)).setFilters(filters).build())
+        .add(BatchNorm.builder().build())
+        .add(Activation.reluBlock())
+        .add(Pool.maxPool2dBlock(new Shape(2, 2)));
   }
-  return network.add(Linear.builder().setUnits(SPIRALS).build());
+  return network
+      .add(Blocks.batchFlattenBlock())
+      .add(Linear.builder().setUnits(64).build())
+      .add(Activation.reluBlock())
+      .add(Linear.builder().setUnits(10).build());
 }
 
-/** Returns noisy points, and the spiral of each. */
-NDList points(NDManager manager, int count, Random random) {
-  float[][] points = new float[count][];
-  long[] spirals = new long[count];
-  for (int i = 0; i < count; i++) {
-    spirals[i] = random.nextInt(SPIRALS);
-    double radius = random.nextDouble(0.1, 1);
-    double angle = 2 * Math.PI * spirals[i] / SPIRALS + 5 * radius + random.nextGaussian(0, 0.2);
-    points[i] =
-        new float[] {(float) (radius * Math.cos(angle)), (float) (radius * Math.sin(angle))};
+ArrayDataset load(NDManager manager, String set) throws IOException {
+  float[] pixels = read(DATA.resolve(set + "-images-idx3-ubyte.gz"), 3, 255);
+  float[] labels = read(DATA.resolve(set + "-labels-idx1-ubyte.gz"), 1, 1);
+  return new ArrayDataset.Builder()
+      .setData(manager.create(pixels, new Shape(labels.length, 1, SIDE, SIDE)))
+      .optLabels(manager.create(labels))
+      .setSampling(BATCH, true)
+      .build();
+}
+
+/** An IDX file is a tag for its type and dimensions, their sizes, and then the data. */
+float[] read(Path file, int dimensions, float divisor) throws IOException {
+  try (var in = new DataInputStream(new GZIPInputStream(Files.newInputStream(file)))) {
+    if (in.readInt() != 0x800 + dimensions) {
+      throw new IOException(file + " is not an IDX file of " + dimensions + " dimensions.");
+    }
+    in.skipNBytes((long) dimensions * Integer.BYTES);
+    byte[] bytes = in.readAllBytes();
+    float[] values = new float[bytes.length];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = Byte.toUnsignedInt(bytes[i]) / divisor;
+    }
+    return values;
   }
-  return new NDList(manager.create(points), manager.create(spirals));
 }

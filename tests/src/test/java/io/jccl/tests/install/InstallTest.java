@@ -97,6 +97,7 @@ class InstallTest {
     "ccl-api, io/jccl/Communicator",
     "ccl-train, io/jccl/train/Gradients",
     "ccl-parallel, io/jccl/parallel/Codec",
+    "ccl-djl, io/jccl/djl/DistributedTrainer",
     "ccl-spark, io/jccl/spark/BarrierStage"
   })
   void exportedTypesComeWithSourceAndJavadoc(String module, String type) throws Exception {

@@ -69,9 +69,9 @@ class ExamplesTest {
 
   @Test
   @Tag("full")
-  void djlLearnsFromAveragedGradients() throws Exception {
+  void djlTrainsAConvolutionalNetwork() throws Exception {
     assertThat(Command.of("examples/djl/run", "-n", 2).run().lines().getLast())
-        .matches("test accuracy (0\\.9\\d\\d|1\\.000)");
+        .matches("test accuracy 0\\.(8[6-9]|9\\d)\\d");
   }
 
   private static void trainOnTwoHosts(String network) throws Exception {
