@@ -69,6 +69,16 @@ public final class Config {
       return set(Setting.SECRET, secret);
     }
 
+    /** Sets {@code JCCL_SECRET_FILE}, which holds the secret if none is given. */
+    public Builder secretFile(Path file) {
+      return set(Setting.SECRET_FILE, file);
+    }
+
+    /** Sets {@code JCCL_PORT_RANGE}: the first and the last port on which this rank may listen. */
+    public Builder portRange(int first, int last) {
+      return set(Setting.PORT_RANGE, first + "-" + last);
+    }
+
     /** Sets {@code JCCL_NODE_ID}: ranks with different ids never share memory. */
     public Builder nodeId(String nodeId) {
       return set(Setting.NODE_ID, nodeId);

@@ -69,10 +69,11 @@ public interface NetworkProvider {
       InetAddress address,
       String secret,
       List<String> nics,
-      double bytesPerSecond) {
+      double bytesPerSecond,
+      Ports ports) {
     /** Describes a rank of whose NICs nothing is known. */
     public Member(int rank, int size, InetAddress address, String secret) {
-      this(rank, size, address, secret, List.of(), 0);
+      this(rank, size, address, secret, List.of(), 0, Ports.ANY);
     }
 
     @Override

@@ -16,7 +16,7 @@ public final class RuntimeConnector implements Connector {
   @Override
   public Communicator connect(Map<Setting, String> explicit) {
     Sources sources = Sources.ofProcess(explicit);
-    for (String warning : sources.unknownNames()) {
+    for (String warning : sources.warnings()) {
       System.getLogger("io.jccl").log(Level.WARNING, warning);
     }
     Settings settings = Settings.read(sources);

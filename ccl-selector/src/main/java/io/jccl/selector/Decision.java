@@ -62,14 +62,17 @@ public final class Decision implements Explanation {
 
   @Override
   public String toString() {
-    return report(0);
+    return report(Integer.MAX_VALUE, 0);
   }
 
-  /** Returns the text of {@link #toString}, with the simulator's time for so many of the rows. */
-  public String report(int simulated) {
+  /** Returns the text of {@link #toString} with so many rows, and the simulator's time for some. */
+  public String report(int shown, int simulated) {
     List<String> lines = new ArrayList<>(heading());
     lines.add("");
-    lines.addAll(table(simulated));
+    lines.addAll(table(Math.max(shown, simulated), simulated));
+    if (Math.max(shown, simulated) < candidates.size()) {
+      lines.add("  and " + (candidates.size() - Math.max(shown, simulated)) + " more");
+    }
     lines.add("");
     lines.addAll(exclusions());
     lines.addAll(fallbacks);
@@ -108,13 +111,14 @@ public final class Decision implements Explanation {
     return lines;
   }
 
-  private List<String> table(int simulated) {
+  private List<String> table(int shown, int simulated) {
     List<Row> rows =
         candidates.stream()
             .map(plan -> new Row(plan, model.cost(plan, key.widths(), priced())))
             .sorted(
                 Comparator.comparing((Row row) -> !row.plan.equals(winner))
                     .thenComparingDouble(row -> row.cost.total()))
+            .limit(shown)
             .toList();
     List<List<String>> cells = new ArrayList<>();
     cells.add(

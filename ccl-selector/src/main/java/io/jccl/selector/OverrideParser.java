@@ -6,9 +6,11 @@ import io.jccl.algorithms.plan.Plans;
 import io.jccl.spi.Spelling;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * Parses the grammar of {@code JCCL_ALGO}.
@@ -39,6 +41,13 @@ final class OverrideParser {
   private int at;
   private int end;
 
+  /** A collective, or a variant of it that has its plans and yields to it. */
+  private record Operation(String name, Collective collective) {
+    boolean isOwnName() {
+      return name.equals(Overrides.nameOf(collective));
+    }
+  }
+
   OverrideParser(String text, String source) {
     if (text.length() > MAX_LENGTH) {
       throw new IllegalArgumentException(
@@ -61,12 +70,17 @@ final class OverrideParser {
       AlgorithmOverride override = choice();
       unnamed.forEach(collective -> byCollective.put(collective, override));
     } else {
+      Set<String> given = new HashSet<>();
       do {
         int start = startOfWord();
-        Collective operation = word("an operation", operations());
+        Operation operation = word("an operation", operations());
         expect('=');
-        if (byCollective.put(operation, choice()) != null) {
-          throw refusal(start, Overrides.nameOf(operation) + " is given twice");
+        AlgorithmOverride choice = choice();
+        if (!given.add(operation.name)) {
+          throw refusal(start, operation.name + " is given twice");
+        }
+        if (operation.isOwnName() || !byCollective.containsKey(operation.collective)) {
+          byCollective.put(operation.collective, choice);
         }
       } while (skip('/'));
     }
@@ -177,9 +191,15 @@ final class OverrideParser {
             .formatted(source, place + 1, problem, text, " ".repeat(place)));
   }
 
-  private static Map<String, Collective> operations() {
-    Map<String, Collective> operations = new LinkedHashMap<>();
-    OPERATIONS.forEach(operation -> operations.put(Overrides.nameOf(operation), operation));
+  private static Map<String, Operation> operations() {
+    Map<String, Operation> operations = new LinkedHashMap<>();
+    for (Collective collective : OPERATIONS) {
+      operations.put(
+          Overrides.nameOf(collective), new Operation(Overrides.nameOf(collective), collective));
+    }
+    for (String variant : List.of("alltoallv", "alltoallvc")) {
+      operations.put(variant, new Operation(variant, Collective.ALL_TO_ALL));
+    }
     return operations;
   }
 

@@ -1,5 +1,6 @@
 package io.jccl.ucx;
 
+import io.jccl.spi.Ports;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -100,6 +101,18 @@ final class Tuning {
       settings.put(version.isAtLeast(1, 17) ? "TCP_CONN_NB" : "CONN_NB", "y");
     }
     return settings;
+  }
+
+  /** Returns settings under which TCP, if they use it, listens only on some ports. */
+  static Map<String, String> within(Ports ports, Map<String, String> settings, Version version) {
+    String prefix = version.isAtLeast(1, 17) ? "TCP_" : "";
+    Map<String, String> bounded = new LinkedHashMap<>(settings);
+    boolean usesTcp =
+        settings.containsKey(prefix + "CONN_NB") || System.getenv("UCX_TCP_CONN_NB") != null;
+    if (usesTcp && !ports.isAny()) {
+      bounded.put(prefix + "PORT_RANGE", ports.toString());
+    }
+    return bounded;
   }
 
   /**

@@ -36,7 +36,12 @@ final class UcxDeviceNetwork implements DeviceNetwork {
     this.rank = member.rank();
     this.context =
         new Context(
-            Tuning.ofGpu(devices, gpuDirectOnly, version, System.getenv()), member.size(), true);
+            Tuning.within(
+                member.ports(),
+                Tuning.ofGpu(devices, gpuDirectOnly, version, System.getenv()),
+                version),
+            member.size(),
+            true);
     try {
       this.region = context.adoptCudaMemory(range.address(), range.bytes());
       this.key = RemoteMemory.keyOf(context, region.registration(), range.address());

@@ -54,11 +54,10 @@ public final class UcxProvider implements NetworkProvider {
   }
 
   private static Network open(Member member, boolean oneSided) {
+    Version version = Library.require();
+    Devices devices = Devices.of(member.address()).preferring(member.nics());
     Map<String, String> settings =
-        Tuning.of(
-            Devices.of(member.address()).preferring(member.nics()),
-            Library.require(),
-            System.getenv());
+        Tuning.within(member.ports(), Tuning.of(devices, version, System.getenv()), version);
     Context context = new Context(settings, member.size(), oneSided);
     if (context.supportsCudaMemory()) {
       // Moving host memory must never make a call of the driver, which a stream could block.

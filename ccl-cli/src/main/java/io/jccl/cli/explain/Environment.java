@@ -39,7 +39,7 @@ record Environment(Map<String, String> variables) {
     Given level = orDefault(Setting.DETERMINISTIC);
     return switch (level.value.toLowerCase(Locale.ROOT)) {
       case "strict" -> true;
-      case "true", "false" -> false;
+      case "true", "false", "1", "0" -> false;
       default -> throw level.refusal("true or strict");
     };
   }

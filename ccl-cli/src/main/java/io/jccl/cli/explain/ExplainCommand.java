@@ -37,6 +37,7 @@ import picocli.CommandLine.Spec;
     sortSynopsis = false)
 public final class ExplainCommand implements Callable<Integer> {
   private static final String ALL_TO_ALL_V = "alltoallv";
+  private static final int CHEAPEST = 5;
 
   @Spec CommandSpec spec = CommandSpec.create();
 
@@ -82,6 +83,9 @@ public final class ExplainCommand implements Callable<Integer> {
   @Option(names = "--strict", description = "Reduce in rank order, as JCCL_DETERMINISTIC=strict.")
   boolean strict;
 
+  @Option(names = "--all", description = "Show all candidates, and not only the five cheapest.")
+  boolean all;
+
   @Option(
       names = "--simulate",
       arity = "0..1",
@@ -123,7 +127,11 @@ public final class ExplainCommand implements Callable<Integer> {
       PrintWriter out = spec.commandLine().getOut();
       out.println(cluster.describe());
       hardware.notes().forEach(note -> out.println("Note: " + note));
-      out.println(selectorOn.apply(cluster).explain(size).report(simulated));
+      out.println(
+          selectorOn
+              .apply(cluster)
+              .explain(size)
+              .report(all ? Integer.MAX_VALUE : CHEAPEST, simulated));
       out.flush();
     }
     return ExitCode.OK;

@@ -30,13 +30,36 @@ class ExplainCommandTest {
 
   @Test
   void showsEveryCandidatesTermsAndEndsWithTheChoice() {
-    List<String> lines = explain(CALL);
+    List<String> lines = explain(CALL + " --all");
     assertThat(lines)
         .contains("allReduce of 67108864 bytes on 8 ranks in 4 nodes")
         .anyMatch(line -> line.matches("  candidate +alpha us +beta us +gamma us +total us"))
         .anyMatch(line -> line.matches("[ *] ring \\+ NHR( +\\d+\\.\\d\\d){4}"))
         .anyMatch(line -> line.startsWith("Ruled out, as it has no allReduce: pairwise"));
     assertThat(lines.getLast()).matches("chosen level0:[\\w-]+;level1:[\\w-]+");
+  }
+
+  @Test
+  void withoutAllItShowsTheFiveCheapestAndCountsTheRest() {
+    String row = ".*( +\\d+\\.\\d\\d){4}";
+    List<String> all = explain(CALL + " --all").stream().filter(line -> line.matches(row)).toList();
+    assertThat(explain(CALL))
+        .contains("  and " + (all.size() - 5) + " more")
+        .filteredOn(line -> line.matches(row))
+        .map(line -> line.replace(" ", ""))
+        .isEqualTo(all.stream().limit(5).map(line -> line.replace(" ", "")).toList());
+  }
+
+  @Test
+  void aChoiceForAlltoallvAppliesUnlessAlltoallHasOne() {
+    String call = "alltoallv --bytes 1K --nodes 4";
+    variables.put("HCCL_DETERMINISTIC", "1");
+    for (String name : List.of("pairwise", "mesh")) {
+      for (String value : List.of("alltoallv=%s", "alltoallv=ring/alltoall=%s/alltoallvc=ring")) {
+        variables.put("HCCL_ALGO", value.formatted(name));
+        assertThat(explain(call).getLast()).endsWith("level1:" + name);
+      }
+    }
   }
 
   @Test

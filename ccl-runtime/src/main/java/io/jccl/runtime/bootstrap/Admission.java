@@ -14,7 +14,6 @@ import io.jccl.runtime.transport.socket.Listener;
 import io.jccl.runtime.transport.socket.Message;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -64,7 +63,7 @@ public final class Admission implements AutoCloseable {
     if (joiners.isEmpty()) {
       return Optional.empty();
     }
-    listener = Rendezvous.listen(new InetSocketAddress(address.orElseGet(lobby::ownAddress), 0));
+    listener = Rendezvous.listen(address.orElseGet(lobby::ownAddress), settings);
     meeting = lobby.announce(listener.address());
     List<Member> members = new ArrayList<>(old.members());
     joiners.forEach(

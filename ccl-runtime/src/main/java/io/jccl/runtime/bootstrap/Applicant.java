@@ -8,7 +8,6 @@ import io.jccl.runtime.transport.socket.Handshake;
 import io.jccl.runtime.transport.socket.Listener;
 import io.jccl.runtime.transport.socket.Message;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +32,7 @@ public final class Applicant implements AutoCloseable {
     this.settings = settings;
     this.lobby = lobby;
     this.deadline = new Deadline(settings.connectTimeout());
-    this.listener = Rendezvous.listen(new InetSocketAddress(lobby.ownAddress(), 0));
+    this.listener = Rendezvous.listen(lobby.ownAddress(), settings);
     Handshake.prepare();
   }
 

@@ -140,7 +140,8 @@ public final class Bootstrap {
             : networks.choose(
                 check,
                 peers.getFirst().networks(),
-                new Member(rank, peers.size(), contact.address(), secret));
+                new Member(
+                    rank, peers.size(), contact.address(), secret, List.of(), 0, settings.ports()));
     return new Result(
         control,
         creation,

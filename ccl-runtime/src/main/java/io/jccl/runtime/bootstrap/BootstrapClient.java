@@ -98,11 +98,10 @@ final class BootstrapClient {
     try {
       InetAddress routed = root.socket().socket().getLocalAddress();
       return Rendezvous.listen(
-          new InetSocketAddress(
-              target.staysOnHost
-                  ? target.address.getAddress()
-                  : settings.interfaces().choose(Stream.of(routed)),
-              0));
+          target.staysOnHost
+              ? target.address.getAddress()
+              : settings.interfaces().choose(Stream.of(routed)),
+          settings);
     } catch (RuntimeException e) {
       root.send(Hello.of(settings, deadline.left(), "", String.valueOf(e.getMessage())).encode());
       ControlConnection.closeAll(List.of(root));

@@ -83,7 +83,7 @@ public final class BootstrapRoot implements AutoCloseable {
       admit(Hello.of(settings, deadline.left(), "", ""), deadline);
       InetAddress address =
           ownAddress.apply(arrived.stream().map(each -> each.socket().socket().getLocalAddress()));
-      Listener own = Rendezvous.listen(new InetSocketAddress(address, 0));
+      Listener own = Rendezvous.listen(address, settings);
       STARTED.put(place, this);
       return Contact.of(settings, own, secret, welcome(own.address()), this);
     } catch (RuntimeException e) {

@@ -63,6 +63,16 @@ public final class Rendezvous {
     }
   }
 
+  /** Listens on any port that the settings allow. */
+  static Listener listen(InetAddress address, Settings settings) {
+    try {
+      return Listener.bind(address, settings.ports());
+    } catch (IOException e) {
+      throw new JcclException(
+          "A rank cannot listen at %s: %s.".formatted(address.getHostAddress(), e.getMessage()), e);
+    }
+  }
+
   /** Is for a rendezvous that is not on loopback. */
   static void requireSecret(HostPort point, String secret) {
     if (secret.isEmpty()) {
@@ -100,7 +110,7 @@ public final class Rendezvous {
     }
     BootstrapRoot.vacate(file);
     reportSecondRankZero(file);
-    Listener listener = listen(new InetSocketAddress(own, 0));
+    Listener listener = listen(own, settings);
     Target written;
     try {
       written = file.write(listener.address());

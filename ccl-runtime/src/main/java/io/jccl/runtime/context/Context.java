@@ -231,7 +231,13 @@ public final class Context {
   /** Returns this rank as a member of a network, which the purpose tells from all others. */
   public Member member(RankMap ranks, String purpose) {
     return new Member(
-        ranks.rank(), ranks.size(), job.address(), job.secret() + purpose, job.nics(), nicSpeed);
+        ranks.rank(),
+        ranks.size(),
+        job.address(),
+        job.secret() + purpose,
+        job.nics(),
+        nicSpeed,
+        settings.ports());
   }
 
   /** Returns a communicator's place and transports, for the log. */

@@ -62,6 +62,10 @@ public record Interfaces(Optional<InetAddress> address, Optional<String> filter)
         .orElseThrow(() -> noMatch("JCCL_SOCKET_IFNAME=" + filter.orElse(""), candidates));
   }
 
+  static boolean matchesAny(String filter) {
+    return candidates().stream().map(Candidate::name).anyMatch(parseFilter(filter));
+  }
+
   /** A list of prefixes. A leading {@code ^} excludes them, and {@code =} makes them exact. */
   static Predicate<String> parseFilter(String filter) {
     if (filter.startsWith("^")) {

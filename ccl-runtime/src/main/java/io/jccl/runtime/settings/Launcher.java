@@ -24,6 +24,24 @@ enum Launcher {
     }
 
     @Override
+    Optional<Value> find(Setting setting, Sources job) {
+      return inner(job)
+          .flatMap(inner -> inner.find(setting, job))
+          .or(() -> super.find(setting, job));
+    }
+
+    /** A script may export these variables once, and then have another launcher start the ranks. */
+    private Optional<Launcher> inner(Sources job) {
+      Optional<String> size = job.variable("WORLD_SIZE").map(Value::text);
+      return Stream.of(OPEN_MPI, HYDRA, SLURM)
+          .filter(other -> job.variable("TORCHELASTIC_RUN_ID").isEmpty() && other.started(job))
+          .findFirst()
+          .filter(other -> other.find(Setting.SIZE, job).map(Value::text).equals(size))
+          // Outside srun, a batch script has Slurm's variables too, and may start ranks itself.
+          .filter(other -> other != SLURM || job.variable("SLURM_STEP_NUM_TASKS").isPresent());
+    }
+
+    @Override
     Optional<MeetingPoint> meetingPoint(Sources job) {
       if (holdsAllRanks(job, "LOCAL_WORLD_SIZE") && job.variable("MASTER_PORT").isPresent()) {
         return Optional.of(new ThisHost(identity(job, "MASTER_PORT", "TORCHELASTIC_RUN_ID")));
@@ -31,7 +49,9 @@ enum Launcher {
       // The launcher's own store listens on MASTER_PORT.
       Optional<Integer> port = job.variable("MASTER_PORT").map(store -> store.whole(1, 65_534) + 1);
       return job.variable("MASTER_ADDR")
-          .flatMap(host -> port.map(p -> new HostPort(host.text(), p)));
+          .flatMap(
+              host -> port.<MeetingPoint>map(p -> new HostPort(host.text(), job.ports().fit(p))))
+          .or(() -> inner(job).flatMap(inner -> inner.meetingPoint(job)));
     }
 
     @Override
@@ -83,7 +103,7 @@ enum Launcher {
               targets ->
                   targets.text().matches("[^,\\[]+")
                       ? new ThisHost(step)
-                      : new HostPort(firstHostOf(targets.text()), port));
+                      : new HostPort(firstHostOf(targets.text()), job.ports().fit(port)));
     }
 
     @Override
@@ -102,14 +122,15 @@ enum Launcher {
       }
       String first = pod.replaceFirst("\\d+$", "0");
       return namesInHostsFile()
-          .filter(name -> name.startsWith(pod + "."))
+          // With hostNetwork these are the node's names, from which no other follows.
+          .filter(name -> name.startsWith(pod + ".") && name.contains(".svc."))
           .findFirst()
-          .map(name -> new HostPort(first + name.substring(pod.length()), 29_500));
+          .map(name -> new HostPort(first + name.substring(pod.length()), job.ports().fit(29_500)));
     }
 
     @Override
     String lacks() {
-      return "pods know each other's names only if a headless Service is their subdomain";
+      return "pods know each other's names only if a headless Service is their subdomain, and without hostNetwork";
     }
   };
 

@@ -6,9 +6,13 @@ import io.jccl.runtime.settings.Sources.Value;
 import io.jccl.selector.Overrides;
 import io.jccl.selector.Profile;
 import io.jccl.selector.ProfileReader;
+import io.jccl.spi.Ports;
 import io.jccl.spi.Setting;
+import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Locale;
@@ -35,6 +39,7 @@ public record Settings(
     String podId,
     String network,
     Interfaces interfaces,
+    Ports ports,
     OptionalInt cudaDevice,
     CudaMode cudaMode,
     GpuDirect gpuDirect,
@@ -76,7 +81,7 @@ public record Settings(
         rank,
         size,
         size == 1 && !joins ? sources.givenMeetingPoint() : Optional.of(sources.meetingPoint()),
-        text(sources, Setting.SECRET),
+        secret(sources),
         joins,
         text(sources, Setting.NODE_ID),
         text(sources, Setting.POD_ID),
@@ -86,6 +91,7 @@ public record Settings(
                 .find(Setting.IF_IP)
                 .map(ip -> ip.parse("an IPv4 or IPv6 address", InetAddress::ofLiteral)),
             sources.find(Setting.SOCKET_IFNAME).map(Value::text)),
+        sources.ports(),
         sources.find(Setting.CUDA_DEVICE).stream().mapToInt(gpu -> gpu.whole(0, 1023)).findAny(),
         sources
             .require(Setting.CUDA_MODE)
@@ -124,6 +130,7 @@ public record Settings(
         podId,
         network,
         interfaces,
+        ports,
         cudaDevice,
         cudaMode,
         gpuDirect,
@@ -176,6 +183,25 @@ public record Settings(
     return sources.find(setting).map(Value::text).orElse("");
   }
 
+  private static String secret(Sources sources) {
+    Path file = path(sources, Setting.SECRET_FILE).orElse(null);
+    if (file == null || sources.find(Setting.SECRET).isPresent()) {
+      return text(sources, Setting.SECRET);
+    }
+    String named = "JCCL_SECRET_FILE is " + file;
+    try {
+      String secret = Files.readString(file).replace("\uFEFF", "").strip();
+      if (secret.isEmpty()) {
+        throw new IllegalArgumentException(named + ", which is empty.");
+      }
+      return secret;
+    } catch (CharacterCodingException e) {
+      throw new IllegalArgumentException(named + ", which is not text in UTF-8.", e);
+    } catch (IOException e) {
+      throw new IllegalArgumentException(named + ", which cannot be read: " + e, e);
+    }
+  }
+
   private static Optional<Path> path(Sources sources, Setting setting) {
     return sources.find(setting).map(value -> value.parse("a file's path", Path::of));
   }
@@ -199,7 +225,7 @@ public record Settings(
         text ->
             switch (text.toLowerCase(Locale.ROOT)) {
               // Those who come from HCCL may say false, which asks for nothing that true denies.
-              case "true", "false" -> Determinism.REPEATABLE;
+              case "true", "false", "1", "0" -> Determinism.REPEATABLE;
               case "strict" -> Determinism.STRICT;
               default -> null;
             });

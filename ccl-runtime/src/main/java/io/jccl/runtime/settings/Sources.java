@@ -1,5 +1,6 @@
 package io.jccl.runtime.settings;
 
+import io.jccl.spi.Ports;
 import io.jccl.spi.Setting;
 import io.jccl.spi.Spelling;
 import java.util.Arrays;
@@ -64,6 +65,23 @@ public record Sources(
     return value(name, environment.get(name));
   }
 
+  Ports ports() {
+    return find(Setting.PORT_RANGE)
+        .map(
+            range ->
+                range.parse("the first and the last port, such as 40000-40100", Sources::portsOf))
+        .orElse(Ports.ANY);
+  }
+
+  private static @Nullable Ports portsOf(String text) {
+    String[] ends = text.split("-", -1);
+    var ports =
+        new Ports(
+            Integer.parseInt(ends[0].strip()), Integer.parseInt(ends[ends.length - 1].strip()));
+    boolean isRange = ends.length == 2 && ports.first() > 0 && ports.first() <= ports.last();
+    return isRange && ports.last() <= Ports.HIGHEST ? ports : null;
+  }
+
   MeetingPoint meetingPoint() {
     return find(Setting.RENDEZVOUS)
         .map(MeetingPoint::of)
@@ -86,13 +104,19 @@ public record Sources(
   }
 
   private Optional<Value> findOwn(Setting setting) {
+    return given(setting)
+        .or(() -> Borrowed.find(setting, this))
+        .or(() -> value(setting.variable(), setting.defaultValue()));
+  }
+
+  /** Returns what the user has set under one of the setting's own names. */
+  Optional<Value> given(Setting setting) {
     String twin = setting.hcclTwin().orElse(setting.variable());
     return Stream.of(
             value(setting.variable(), explicit.get(setting)),
             value(setting.property(), properties.getProperty(setting.property())),
             variable(setting.variable()),
-            variable(twin),
-            value(setting.variable(), setting.defaultValue()))
+            variable(twin))
         .flatMap(Optional::stream)
         .findFirst();
   }
@@ -108,11 +132,13 @@ public record Sources(
                         + " each rank JCCL_RANK, JCCL_SIZE and JCCL_RENDEZVOUS."));
   }
 
-  /** Returns a warning for each name that looks like a setting and is none. */
-  public List<String> unknownNames() {
-    return Stream.concat(
+  /** Returns one for each name that looks like a setting, or stands for one, and is ignored. */
+  public List<String> warnings() {
+    return Stream.of(
+            Borrowed.warnings(this),
             unknown(environment.keySet().stream(), "JCCL_", Setting::variable),
             unknown(properties.stringPropertyNames().stream(), "jccl.", Setting::property))
+        .flatMap(warnings -> warnings)
         .toList();
   }
 

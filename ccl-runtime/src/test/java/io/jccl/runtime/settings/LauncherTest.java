@@ -25,6 +25,10 @@ class LauncherTest {
     SRUN + MPIEXEC + ", 2, 3",
     SRUN + MPIEXEC + TORCHRUN + ", 1, 4",
     SRUN + "RANK=0, 5, 8",
+    SRUN + "RANK=0 WORLD_SIZE=8, 5, 8",
+    SRUN + "RANK=0 WORLD_SIZE=8 TORCHELASTIC_RUN_ID=x, 0, 8",
+    MPIEXEC + "RANK=0 WORLD_SIZE=3, 2, 3",
+    "SLURM_PROCID=0 SLURM_NTASKS=4 RANK=3 WORLD_SIZE=4, 3, 4",
     SRUN + "JCCL_RANK=0 JCCL_SIZE=2, 0, 2",
     "JOB_COMPLETION_INDEX=3 JCCL_SIZE=6, 3, 6",
   })
@@ -58,6 +62,15 @@ class LauncherTest {
         .isEqualTo(place(step.replace("PROCID=5", "PROCID=0")))
         .isNotEqualTo(place(step.replace("STEP_ID=0", "STEP_ID=1")))
         .isNotEqualTo(place(step.replace("JOB_ID=71", "JOB_ID=72")));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    SRUN + "SLURM_STEP_NODELIST=a[1-2] RANK=0 WORLD_SIZE=8",
+    TORCHRUN + "LOCAL_WORLD_SIZE=2"
+  })
+  void aPortThatNobodyChoseLiesInTheRange(String variables) {
+    assertThat(place(variables + " JCCL_PORT_RANGE=40000-40009").toString()).matches("a1?:4000\\d");
   }
 
   @Test

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import io.jccl.runtime.settings.MeetingPoint.HostPort;
 import io.jccl.spi.Setting;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -52,6 +54,10 @@ class SettingsTest {
     "JCCL_EXEC_TIMEOUT, 5d, seconds",
     "JCCL_DETERMINISTIC, very, true or strict",
     "JCCL_IF_IP, node-a, IPv4 or IPv6",
+    "JCCL_PORT_RANGE, 40000, 40000-40100",
+    "JCCL_PORT_RANGE, 9-8, the last port",
+    "JCCL_PORT_RANGE, 1-65536, the last port",
+    "JCCL_SECRET_FILE, /no/such/file, cannot be read",
     "HCCL_ALGO, rnig, ring"
   })
   void aBadValueNamesItsVariableAndWhatItAccepts(String name, String value, String accepted) {
@@ -81,10 +87,64 @@ class SettingsTest {
   void aMisspeltNameGetsTheNearestKnownOne() {
     environment.put("JCCL_BUFSIZE", "1");
     properties.put("jccl.secert", "x");
-    assertThat(sources.unknownNames())
+    assertThat(sources.warnings())
         .satisfiesExactly(
             warning -> assertThat(warning).contains("JCCL_BUFSIZE", "JCCL_BUFFSIZE?"),
             warning -> assertThat(warning).contains("jccl.secert", "jccl.secret?"));
+  }
+
+  @Test
+  void otherLibrariesVariablesApplyWhereOursAreUnset() {
+    environment.putAll(
+        Map.of(
+            "NCCL_DEBUG",
+            "INFO",
+            "NCCL_SOCKET_IFNAME",
+            "=lo",
+            "HCCL_IF_BASE_PORT",
+            "60000",
+            "HCCL_DETERMINISTIC",
+            "1"));
+    Settings borrowed = Settings.read(sources);
+    assertThat(borrowed.verbose()).isTrue();
+    assertThat(borrowed.interfaces().filter()).contains("=lo");
+    assertThat(borrowed.ports()).hasToString("60000-65535");
+    assertThat(sources.warnings()).isEmpty();
+    environment.putAll(Map.of("JCCL_DEBUG", "warn", "JCCL_PORT_RANGE", "7000 - 7009"));
+    assertThat(Settings.read(sources).verbose()).isFalse();
+    assertThat(Settings.read(sources).ports()).hasToString("7000-7009");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"NCCL_DEBUG", "NCCL_SOCKET_IFNAME", "NCCL_TOPO_FILE", "HCCL_IF_BASE_PORT"})
+  void oneThatCannotApplyOnlyDrawsAWarning(String name) {
+    Settings without = Settings.read(sources);
+    environment.put(name, "nonsense");
+    assertThat(Settings.read(sources))
+        .extracting(
+            Settings::verbose, Settings::interfaces, Settings::topologyFile, Settings::ports)
+        .containsExactly(false, without.interfaces(), without.topologyFile(), without.ports());
+    assertThat(sources.warnings()).singleElement().asString().startsWith(name + " is ignored");
+  }
+
+  @Test
+  void aSecretFileIsReadAsEditorsSaveIt(@TempDir Path directory) throws IOException {
+    Path file = directory.resolve("secret");
+    environment.put("JCCL_SECRET_FILE", file.toString());
+    for (String text : List.of("sésame", "sésame\n", "\uFEFFsésame \r\n\r\n")) {
+      Files.writeString(file, text);
+      assertThat(Settings.read(sources).secret()).isEqualTo("sésame");
+    }
+    Files.writeString(file, "sésame", StandardCharsets.UTF_16);
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Settings.read(sources))
+        .withMessageContaining("UTF-8");
+    Files.writeString(file, "\n");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Settings.read(sources))
+        .withMessageContaining("empty");
+    environment.put("JCCL_SECRET", "given");
+    assertThat(Settings.read(sources).secret()).isEqualTo("given");
   }
 
   @Test

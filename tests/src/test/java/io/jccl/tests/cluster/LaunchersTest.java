@@ -121,6 +121,16 @@ class LaunchersTest {
     assertThat(run(2, script)).containsExactlyInAnyOrder("0/2 sum 1 on 2", "1/2 sum 1 on 2");
   }
 
+  @Test
+  void aPodOnItsNodesNetworkGuessesNoHost() throws Exception {
+    String script =
+        """
+        echo "10.0.0.1 ip-10-0-0-1.ec2.internal" >>/etc/hosts
+        /run/on 1 env HOSTNAME=ip-10-0-0-1 JOB_COMPLETION_INDEX=1 JCCL_SIZE=2 "$@" 2>&1 | grep -om1 hostNetwork
+        """;
+    assertThat(run(1, script)).containsExactly("hostNetwork");
+  }
+
   private static void require(String check) throws Exception {
     NeedsUcx.require(Command.of("sh", "-c", check).run().status() == 0, "This fails: " + check);
   }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.runtime.info.Facility;
 import io.jccl.tests.cli.Command;
+import io.jccl.tests.fault.Hosts;
 import io.jccl.tests.transport.NeedsUcx;
 import java.io.File;
 import java.nio.file.Files;
@@ -68,6 +69,37 @@ class InstallTest {
     Command.Outcome outcome = twoRanks(List.of(), jars, modular).run();
     assertThat(outcome.lines()).containsExactly("3.0", "3.0");
     assertThat(outcome.err()).doesNotContain("restricted");
+  }
+
+  @Test
+  @Timeout(900)
+  void theWalkThroughForDjlEndsOnTwoHosts() throws Exception {
+    String page = Files.readString(newcomer.checkout().resolve("docs/djl.md"));
+    Files.writeString(project.resolve("pom.xml"), page.split("```xml\n")[1].split("```")[0]);
+    Files.copy(
+        Command.ROOT.resolve("examples/djl/TrainWithDjl.java"),
+        project.resolve("TrainWithDjl.java"));
+    newcomer.maven(project, commandOf(page, "mvn ").substring("mvn ".length()).split(" "));
+    String first = commandOf(page, "export ") + "; " + commandOf(page, "JCCL_RANK=0");
+    String script =
+        """
+        export OMP_NUM_THREADS=1 OPT_OUT_TRACKING=true DJL_OFFLINE=true PATH=%s/bin:$PATH
+        DJL_CACHE_DIR=$PWD/1 /run/on 1 sh -c "$1" & DJL_CACHE_DIR=$PWD/2 /run/on 2 sh -c "$2" & finish
+        """
+            .formatted(System.getProperty("java.home"));
+    Command hosts = Hosts.script(2, script, List.of(first, first.replace("RANK=0", "RANK=1")));
+    assertThat(hosts.in(project).within(600).run().lines())
+        .singleElement()
+        .asString()
+        .matches("test accuracy 0\\.(8[6-9]|9\\d)\\d");
+  }
+
+  private static String commandOf(String page, String start) {
+    return page.lines()
+        .filter(line -> line.startsWith("    " + start))
+        .findFirst()
+        .orElseThrow()
+        .strip();
   }
 
   @ParameterizedTest

@@ -58,7 +58,7 @@ record Newcomer(Path home) {
     return Files.readString(project.resolve("jars"));
   }
 
-  private void maven(Path project, String... arguments) throws Exception {
+  void maven(Path project, String... arguments) throws Exception {
     List<String> words = new ArrayList<>(List.of("env", "-u", "JAVA_HOME", "mvn", "-B", "-q"));
     words.add("-Dmaven.repo.local=" + repository());
     words.addAll(List.of(arguments));

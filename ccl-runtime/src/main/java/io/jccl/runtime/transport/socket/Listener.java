@@ -1,6 +1,9 @@
 package io.jccl.runtime.transport.socket;
 
+import io.jccl.spi.Ports;
 import java.io.IOException;
+import java.net.BindException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.channels.SelectionKey;
@@ -42,6 +45,24 @@ public final class Listener implements AutoCloseable {
     } catch (IOException e) {
       Sockets.closeQuietly(server);
       throw e;
+    }
+  }
+
+  /** Listens on the first of some ports that is free. */
+  public static Listener bind(InetAddress address, Ports ports) throws IOException {
+    for (int port = ports.first(); ; port++) {
+      try {
+        return bind(new InetSocketAddress(address, port));
+      } catch (BindException e) {
+        if (ports.isAny()) {
+          throw e;
+        }
+        if (port == ports.last()) {
+          throw new IOException(
+              "no port of JCCL_PORT_RANGE, %s, can be had (%s)".formatted(ports, e.getMessage()),
+              e);
+        }
+      }
     }
   }
 

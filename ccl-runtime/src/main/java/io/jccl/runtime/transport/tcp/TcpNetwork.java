@@ -37,7 +37,7 @@ final class TcpNetwork implements Network {
     this.sockets = new SocketChannel[member.size()];
     this.dialling = new Handshake[member.size()];
     try {
-      this.listener = Listener.bind(new InetSocketAddress(member.address(), 0));
+      this.listener = Listener.bind(member.address(), member.ports());
     } catch (IOException e) {
       throw new JcclException("TCP cannot listen as " + member + ": " + e.getMessage(), e);
     }
