@@ -20,6 +20,9 @@ final class PerfCommand extends RankCommand {
   @Option(names = "--csv", description = "Print comma-separated values instead of a table.")
   boolean csv;
 
+  @Option(names = "--nccl-columns", description = "Leave the algorithm out of the table.")
+  boolean ncclColumns;
+
   @Override
   void check(int size) {
     var _ = options.sweep(size);
@@ -27,6 +30,7 @@ final class PerfCommand extends RankCommand {
 
   @Override
   void runAs(Communicator comm, PrintWriter out) {
-    new Benchmark(comm, options.sweep(comm.size())).run(csv ? Report.csv(out) : Report.table(out));
+    new Benchmark(comm, options.sweep(comm.size()))
+        .run(csv ? Report.csv(out) : Report.table(out, !ncclColumns));
   }
 }

@@ -8,6 +8,7 @@ import io.jccl.spi.BuiltInOp;
 import io.jccl.spi.BuiltInType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -40,7 +41,7 @@ final class SweepOptions {
   @Option(
       names = {"-f", "--stepfactor"},
       paramLabel = "N",
-      description = "The factor between sizes. Default: 2.")
+      description = "The factor between sizes; 1 for steps of -i, or of 1M. Default: 2.")
   @Nullable Integer factor;
 
   @Option(
@@ -105,9 +106,31 @@ final class SweepOptions {
           "Captures the timed calls in a CUDA graph, and launches it N times. Implies --buffers device.")
   int graphLaunches;
 
+  @Option(
+      names = {"-g", "--ngpus"},
+      paramLabel = "1",
+      description = "GPUs for each thread. Start a rank for each GPU instead.")
+  int gpus = 1;
+
+  @Option(
+      names = {"-t", "--nthreads"},
+      paramLabel = "1",
+      description = "Threads in each process.")
+  int threads = 1;
+
+  @Option(
+      names = {"-z", "--blocking"},
+      paramLabel = "0",
+      description = "Whether to synchronise after each call.")
+  int blocking;
+
   /** Checks the options, for a job of so many ranks. */
   Sweep sweep(int ranks) {
     require(calls == null || calls >= 1, "-n must be at least 1, not %s.".formatted(calls));
+    require(
+        gpus == 1 && threads == 1,
+        "-g and -t must be 1. Start a rank for each GPU, with --np and --buffers device.");
+    require(blocking == 0, "-z must be 0: calls are timed back to back.");
     require(warmUpCalls >= 0, "-w must be at least 0, not %s.".formatted(warmUpCalls));
     require(checks >= 0, "-c must be at least 0, not %s.".formatted(checks));
     require(
@@ -149,8 +172,8 @@ final class SweepOptions {
     long last = maxBytes != null ? maxBytes : Math.max(32 << 20, minBytes != null ? minBytes : 0);
     long first = minBytes != null ? minBytes : Math.min(8, last);
     require(first <= last, "-b %s is more than -e %s.".formatted(first, last));
-    require(factor == null || step == null, "Give -f or -i, not both.");
-    require(factor == null || factor >= 2, "-f must be at least 2, not %s.".formatted(factor));
+    require(factor == null || factor == 1 || step == null, "Give -f or -i, not both.");
+    require(factor == null || factor >= 1, "-f must be at least 1, not %s.".formatted(factor));
     require(step == null || step >= 1, "-i must be at least 1, not %s.".formatted(step));
     List<Long> sizes = new ArrayList<>(List.of(first));
     try {
@@ -165,8 +188,8 @@ final class SweepOptions {
   }
 
   private long after(long size) {
-    return step != null
-        ? Math.addExact(size, step)
+    return step != null || Objects.equals(factor, 1)
+        ? Math.addExact(size, Objects.requireNonNullElse(step, 1L << 20))
         : Math.max(1, Math.multiplyExact(size, factor == null ? 2 : factor.intValue()));
   }
 

@@ -16,7 +16,7 @@ class ByteSizeTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"", "K", "-1", "1.5M", "8X", "8iB", "9999999T", "99999999999999999999"})
+  @ValueSource(strings = {"", "K", "-1", "1,5M", "8X", "8iB", "9999999T", "99999999999999999999"})
   void refusesAnythingElseByName(String text) {
     assertThatThrownBy(() -> new ByteSize().convert(text))
         .isInstanceOf(TypeConversionException.class)

@@ -31,7 +31,9 @@ class MainTest {
           perf allreduse --np 2                  | OP is one of allreduce, reduce,
           perf allreduce --np 2 -b 1M -e 1K      | -b 1048576 is more than -e 1024
           perf allreduce --np 2 -b 1Q            | '1Q' is not a size
-          perf allreduce --np 2 -f 1             | -f must be at least 2
+          perf allreduce --np 2 -f 0             | -f must be at least 1
+          perf allreduce --np 2 -g 8             | a rank for each GPU
+          perf allreduce --np 2 -z 1             | -z must be 0
           perf allreduce --np 2 -f 2 -i 8        | not both
           perf allreduce --np 2 -i 1             | more than 100000 sizes
           perf allreduce --np 2 -n 0             | -n must be at least 1

@@ -8,25 +8,26 @@ public final class Report {
   private static final String CSV_HEADER =
       "size,count,type,redop,root,time_us,algbw,busbw,wrong,"
           + "inplace_time_us,inplace_algbw,inplace_busbw,inplace_wrong,algorithm";
-  private static final String COLUMNS =
-      "%11s %11s %8s %5s %4s  %11s %7s %7s %6s  %11s %7s %7s %6s  %s";
+  private static final String COLUMNS = "%11s %11s %8s %5s %4s  %11s %7s %7s %6s  %11s %7s %7s %6s";
 
   private final PrintWriter out;
   private final boolean csv;
+  private final String columns;
 
-  private Report(PrintWriter out, boolean csv) {
+  private Report(PrintWriter out, boolean csv, String columns) {
+    this.columns = columns;
     this.out = out;
     this.csv = csv;
   }
 
-  /** Returns a report for people, and for scripts that read the output of nccl-tests. */
-  public static Report table(PrintWriter out) {
-    return new Report(out, false);
+  /** Returns a table with the columns of nccl-tests and, if asked, one for the algorithm. */
+  public static Report table(PrintWriter out, boolean hasAlgorithm) {
+    return new Report(out, false, hasAlgorithm ? COLUMNS + "  %s" : COLUMNS);
   }
 
   /** Returns a report of one header line and the rows. */
   public static Report csv(PrintWriter out) {
-    return new Report(out, true);
+    return new Report(out, true, "");
   }
 
   void begin(Sweep sweep, int ranks, int nodes) {
@@ -44,7 +45,7 @@ public final class Report {
 
   void add(Row row) {
     List<String> cells = row.cells();
-    print(csv ? String.join(",", cells) : " " + COLUMNS.formatted(cells.toArray()));
+    print(csv ? String.join(",", cells) : " " + columns.formatted(cells.toArray()));
   }
 
   void end(List<Row> rows, boolean checked) {
@@ -58,7 +59,7 @@ public final class Report {
   }
 
   private void heading(String cells) {
-    print("#" + COLUMNS.formatted((Object[]) cells.split(",", -1)).stripTrailing());
+    print("#" + columns.formatted((Object[]) cells.split(",", -1)).stripTrailing());
   }
 
   private void print(String line) {

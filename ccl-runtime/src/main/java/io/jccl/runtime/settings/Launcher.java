@@ -30,7 +30,7 @@ enum Launcher {
           .or(() -> super.find(setting, job));
     }
 
-    /** A script may export these variables once, and then have another launcher start the ranks. */
+    // A script may export these variables once, and then have another launcher start the ranks.
     private Optional<Launcher> inner(Sources job) {
       Optional<String> size = job.variable("WORLD_SIZE").map(Value::text);
       return Stream.of(OPEN_MPI, HYDRA, SLURM)

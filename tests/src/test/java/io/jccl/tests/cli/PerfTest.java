@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -20,6 +21,17 @@ class PerfTest {
   @Tag("gpu")
   void theyAreCheckedInAGraph(String operation) throws Exception {
     check(operation + " --np 2 -G 2");
+  }
+
+  @Test
+  void aCommandLineForNcclTestsGivesItsColumns() throws Exception {
+    String line =
+        "perf allreduce --np 2 -g 1 -t 1 -z 0 -f 1 -b 1.5M -e 3M -n 2 --jit-warmup 0 --nccl-columns";
+    assertThat(Command.jccl((Object[]) line.split(" ")).run().lines())
+        .filteredOn(row -> !row.startsWith("#"))
+        .map(row -> row.strip().split(" +"))
+        .map(cells -> cells[0] + " in " + cells.length)
+        .containsExactly("1572864 in 13", "2621440 in 13");
   }
 
   private static void check(String arguments) throws Exception {
