@@ -101,9 +101,7 @@ final class RpcDispatcher {
       while (!pending.isEmpty()) {
         List.copyOf(pending.values()).forEach(call -> Futures.settle(call.future, comm));
       }
-      if (!stopped.isDone()) {
-        comm.send(Buffer.of(new byte[0]), 0, DONE);
-      }
+      sayDone();
       Futures.settle(stopped, comm);
       if (!reported && !HelperSupport.of(comm).isFailureKnown()) {
         Futures.await(stopped, comm);
@@ -111,6 +109,19 @@ final class RpcDispatcher {
     } finally {
       callees.shutdownNow();
       answers.shutdownNow();
+    }
+  }
+
+  private void sayDone() {
+    try {
+      if (!stopped.isDone()) {
+        comm.send(Buffer.of(new byte[0]), 0, DONE);
+      }
+    } catch (JcclException e) {
+      // A failure stops the serving thread too, perhaps later, and is then told only if it is news.
+      if (comm.failure().isEmpty()) {
+        throw e;
+      }
     }
   }
 
