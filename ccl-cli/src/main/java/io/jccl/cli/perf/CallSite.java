@@ -31,6 +31,7 @@ record CallSite(
 
   static CallSite onDevice(Communicator comm) {
     DeviceStream stream = comm.device().newStream();
+    comm.on(stream).barrier(); // Messages go by kernels only after a collective call.
     return new CallSite(comm, comm.on(stream), stream, new HashMap<>());
   }
 

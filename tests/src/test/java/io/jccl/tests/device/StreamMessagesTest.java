@@ -288,12 +288,13 @@ class StreamMessagesTest {
   @Test
   void streamsThatWaitForEachOtherAreADeadlockAndASlowOneIsNot() throws IOException {
     List<String> lines = new ProcessJob("2").settings("JCCL_CUDA_MODE=kernel").run(0, Rank.class);
-    assertThat(lines).hasSize(2).allMatch(line -> line.matches("got 1, then .*deadlock.*tag 8.*"));
+    assertThat(lines).hasSize(2).allMatch(line -> line.matches("got 1, then .*wait for each other.*tag 8.*"));
   }
 
   /** One rank's program. */
   static final class Rank {
     static void main() {
+      String first = "";
       try (Communicator comm = Communicator.connect()) {
         var gpu = OnGpu.of(comm, 5000);
         int other = 1 - comm.rank();
@@ -316,13 +317,13 @@ class StreamMessagesTest {
           if (comm.rank() == 1) {
             gpu.calls().send(gpu.data(), other, 0);
           }
-          IO.print("got " + gpu.values()[0]);
+          first = "got " + gpu.values()[0];
         }
         gpu.calls().receive(gpu.data(), other, 8);
         gpu.calls().send(gpu.data(), other, 8);
         gpu.stream().synchronize();
       } catch (JcclException e) {
-        IO.println(", then " + e.getMessage().replace('\n', ' '));
+        IO.println(first + ", then " + e.getMessage().replace('\n', ' '));
       }
     }
   }
