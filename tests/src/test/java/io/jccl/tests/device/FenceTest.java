@@ -22,6 +22,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -134,12 +136,14 @@ class FenceTest {
   /** Two ranks with a GPU each. Failing to set them up is an error, and not a failure. */
   static final class Workload {
     private static final int LONG = 100_000;
+    private static final Semaphore TURNS = new Semaphore(0);
     private static final Options HURRIED =
         Options.builder().timeout(Duration.ofSeconds(20)).build();
 
     static void main(String[] args) {
       ThreadJob job = OnGpu.connect("aa");
       job.run(comm -> comm.device().newStream());
+      Thread.ofPlatform().daemon().start(Workload::watch);
       Throwable failure =
           job
               .attempt(
@@ -160,12 +164,26 @@ class FenceTest {
       Runtime.getRuntime().halt(0);
     }
 
+    /** A mutant that reads its table too early may loop for ever, where no timeout can end it. */
+    private static void watch() {
+      try {
+        while (TURNS.tryAcquire(25, TimeUnit.SECONDS)) {
+          TURNS.drainPermits();
+        }
+        IO.println("failed: a turn never ended");
+        Runtime.getRuntime().halt(0);
+      } catch (InterruptedException e) {
+        throw new AssertionError(e);
+      }
+    }
+
     private static void work(Communicator comm, int turns) {
       var gpu = OnGpu.of(comm, LONG);
       try (Communicator alone = comm.split(comm.rank(), 0).orElseThrow()) {
         Buffer copy = comm.device().allocate(DataType.INT32, 64);
         DeviceStream other = comm.device().newStream();
         for (int turn = 1; turn <= turns; turn++) {
+          TURNS.release();
           broadcast(gpu, LONG, turn);
           // Only every 16th message reaches the far end of its slot.
           for (int call = 0; call < 32; call++) {

@@ -288,7 +288,9 @@ class StreamMessagesTest {
   @Test
   void streamsThatWaitForEachOtherAreADeadlockAndASlowOneIsNot() throws IOException {
     List<String> lines = new ProcessJob("2").settings("JCCL_CUDA_MODE=kernel").run(0, Rank.class);
-    assertThat(lines).hasSize(2).allMatch(line -> line.matches("got 1, then .*wait for each other.*tag 8.*"));
+    assertThat(lines)
+        .hasSize(2)
+        .allMatch(line -> line.matches("got 1, then .*wait for each other.*tag 8.*"));
   }
 
   /** One rank's program. */

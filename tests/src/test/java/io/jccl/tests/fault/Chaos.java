@@ -195,7 +195,8 @@ final class Chaos {
     String allowed =
         order.fault().isHarmless() || (isPlain && order.fault() != Fault.THROW)
             ? expected
-            : expected + "|\\d+ io.jccl.\\w+Exception: .*(aborted|close|interrupted|wait for each other).*";
+            : expected
+                + "|\\d+ io.jccl.\\w+Exception: .*(aborted|close|interrupted|wait for each other).*";
     assertThat(outcomes)
         .anyMatch(outcome -> outcome.matches(expected))
         .allMatch(outcome -> outcome.matches(allowed), allowed);
