@@ -35,6 +35,6 @@ https://adoptium.net), and set JAVA_HOME if it goes somewhere unusual."
 # Usage: exec_jccl JARS ARGUMENTS...
 exec_jccl() {
   # This JVM only starts others, so it is tuned to start quickly.
-  exec "$JAVA_HOME/bin/java" -XX:TieredStopAtLevel=1 -XX:-UsePerfData \
+  exec "$JAVA_HOME/bin/java" -XX:TieredStopAtLevel=1 -XX:-UsePerfData --enable-native-access=io.jccl.cli \
     --module-path "$1" --module io.jccl.cli/io.jccl.cli.Main "${@:2}"
 }

@@ -43,7 +43,7 @@ public interface Communicator extends Collectives, AutoCloseable {
         .findFirst()
         .orElseThrow(
             () -> new JcclException("JCCL has no runtime: add the dependency io.jccl:ccl-runtime."))
-        .connect(config.settings());
+        .connect(config.settings(), config.store());
   }
 
   /** Does {@link #join(Config)} on the job that the environment describes. */

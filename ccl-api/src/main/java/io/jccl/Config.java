@@ -7,6 +7,8 @@ import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Settings for {@link Communicator#connect(Config)}, which checks their values. Immutable. What is
@@ -15,9 +17,11 @@ import java.util.Objects;
  */
 public final class Config {
   private final Map<Setting, String> settings;
+  private final @Nullable Store store;
 
-  private Config(Map<Setting, String> settings) {
+  private Config(Map<Setting, String> settings, @Nullable Store store) {
     this.settings = Map.copyOf(settings);
+    this.store = store;
   }
 
   /** Returns a builder with nothing set. */
@@ -29,6 +33,7 @@ public final class Config {
   public Builder toBuilder() {
     var builder = new Builder();
     builder.settings.putAll(settings);
+    builder.store = store;
     return builder;
   }
 
@@ -40,9 +45,14 @@ public final class Config {
     return settings;
   }
 
+  Optional<Store> store() {
+    return Optional.ofNullable(store);
+  }
+
   /** Collects settings. Not thread-safe. */
   public static final class Builder {
     private final Map<Setting, String> settings = new EnumMap<>(Setting.class);
+    private @Nullable Store store;
 
     private Builder() {}
 
@@ -61,7 +71,17 @@ public final class Config {
      * all ranks see.
      */
     public Builder rendezvous(String rendezvous) {
+      store = null;
       return set(Setting.RENDEZVOUS, rendezvous);
+    }
+
+    /**
+     * Has the ranks meet, and joiners find them, through a key-value service, in place of any
+     * rendezvous. They need no secret then, but each needs its rank and the size.
+     */
+    public Builder store(Store store) {
+      this.store = Objects.requireNonNull(store, "store");
+      return this;
     }
 
     /** Sets {@code JCCL_SECRET}, which ranks prove to each other. */
@@ -185,7 +205,7 @@ public final class Config {
 
     /** Returns the settings made so far. */
     public Config build() {
-      return new Config(settings);
+      return new Config(settings, store);
     }
 
     private Builder set(Setting setting, Object value) {

@@ -28,6 +28,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     synopsisSubcommandLabel = "COMMAND",
     subcommands = {
       RunCommand.class,
+      ExecCommand.class,
       PerfCommand.class,
       ExplainCommand.class,
       TopoCommand.class,
@@ -69,6 +70,7 @@ public final class Main {
             .setExecutionExceptionHandler((failure, command, _) -> report(failure, command));
     // What follows the program belongs to the program.
     Objects.requireNonNull(jccl.getSubcommands().get("run")).setStopAtPositional(true);
+    Objects.requireNonNull(jccl.getSubcommands().get("exec")).setStopAtPositional(true);
     Objects.requireNonNull(jccl.getSubcommands().get("explain"))
         .registerConverter(Long.class, new ByteSize());
     return jccl;

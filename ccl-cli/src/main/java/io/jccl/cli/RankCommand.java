@@ -1,7 +1,7 @@
 package io.jccl.cli;
 
 import io.jccl.Communicator;
-import io.jccl.cli.launch.Job;
+import io.jccl.cli.launch.Exec;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.Writer;
@@ -48,9 +48,13 @@ abstract class RankCommand implements Callable<Integer> {
       return 0;
     }
     check(ranks == null ? Integer.MAX_VALUE : ranks);
-    Job job = ranks == null ? launch.standIn() : launch.job(ranks);
     List<String> arguments = new ArrayList<>(spec.commandLine().getParseResult().originalArgs());
     arguments.add(arguments.indexOf(spec.name()) + 1, AS_RANK);
-    return job.run(launch.jvm().command(Main.class, arguments));
+    List<String> command = launch.jvm().command(Main.class, arguments);
+    if (ranks != null) {
+      return launch.job(ranks).run(command);
+    }
+    launch.requireNoPlacement();
+    throw Exec.replaceThisProcess(command);
   }
 }

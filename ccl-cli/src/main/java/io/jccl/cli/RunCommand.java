@@ -1,16 +1,12 @@
 package io.jccl.cli;
 
 import io.jccl.cli.launch.Job;
-import io.jccl.cli.launch.Program;
 import io.jccl.cli.launch.Workspace;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** {@code jccl run}. */
 @Command(
@@ -40,29 +36,13 @@ final class RunCommand implements Callable<Integer> {
   @Option(names = "--tag-output", description = "Begin each line of output with its rank.")
   boolean tagOutput;
 
-  @Option(
-      names = "--no-aot-cache",
-      description = "Neither make nor use a cache that speeds up the ranks' start.")
-  boolean noAotCache;
-
-  @Option(
-      names = {"-cp", "--class-path"},
-      paramLabel = "PATH",
-      description = "The program's class path. Default: CLASSPATH, or the current directory.")
-  String classPath = System.getenv().getOrDefault("CLASSPATH", ".");
-
-  @Parameters(index = "0", paramLabel = "PROGRAM", description = "A class, a jar or a .java file.")
-  String program = "";
-
-  @Parameters(index = "1..*", paramLabel = "ARGS", description = "The program's arguments.")
-  List<String> arguments = new ArrayList<>();
+  @Mixin ProgramOptions program = new ProgramOptions();
 
   @Override
   public Integer call() throws IOException, InterruptedException {
     Job job = launch.job(ranks).keepGoing(keepGoing).maxRestarts(maxRestarts).tagOutput(tagOutput);
     try (Workspace workspace = Workspace.create()) {
-      Program resolved = Program.resolve(program, classPath, workspace);
-      return job.run(launch.jvm().command(resolved, arguments, !noAotCache));
+      return job.run(program.command(launch.jvm(), workspace));
     }
   }
 }

@@ -27,7 +27,12 @@ record Growth(Communicator comm, CommunicatorResources parent) {
 
   static Communicator join(Settings settings) {
     warmUp(settings);
-    Lobby lobby = Lobby.of(settings).orElseThrow();
+    Lobby lobby =
+        Lobby.of(settings)
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        "JCCL_RENDEZVOUS is not set, and a launcher's store leads to no other job. Give the job and its joiners the same one."));
     try (var applicant = new Applicant(settings, lobby)) {
       while (true) {
         Applicant.Place place = applicant.awaitInvitation();

@@ -1,6 +1,7 @@
 package io.jccl.runtime;
 
 import io.jccl.Communicator;
+import io.jccl.Store;
 import io.jccl.runtime.context.Context;
 import io.jccl.runtime.settings.Settings;
 import io.jccl.runtime.settings.Sources;
@@ -8,14 +9,15 @@ import io.jccl.spi.Connector;
 import io.jccl.spi.Setting;
 import java.lang.System.Logger.Level;
 import java.util.Map;
+import java.util.Optional;
 
 /** The service behind {@link Communicator#connect}. */
 public final class RuntimeConnector implements Connector {
   public RuntimeConnector() {}
 
   @Override
-  public Communicator connect(Map<Setting, String> explicit) {
-    Sources sources = Sources.ofProcess(explicit);
+  public Communicator connect(Map<Setting, String> explicit, Optional<Store> store) {
+    Sources sources = Sources.ofProcess(explicit, store);
     for (String warning : sources.warnings()) {
       System.getLogger("io.jccl").log(Level.WARNING, warning);
     }

@@ -94,7 +94,8 @@ class ArchitectureTest {
       textBlock =
           """
           context           | bootstrap collective.host control device observe p2p settings transport..
-          bootstrap         | control observe settings transport..
+          bootstrap         | bootstrap.store control observe settings transport..
+          bootstrap.store   | settings transport.socket
           collective.engine | call collective.host collective.plan control device local observe p2p transport
           rma               | call control kernel p2p transport..
           p2p               | call control device kernel transport

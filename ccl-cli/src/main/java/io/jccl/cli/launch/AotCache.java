@@ -1,10 +1,14 @@
 package io.jccl.cli.launch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.Console;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,6 +20,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * The JVM's ahead-of-time cache of the library, loaded and linked, which halves the time to
@@ -29,7 +34,7 @@ final class AotCache {
   private static final Pattern CONFLICTING =
       Pattern.compile("AOT|Xshare|SharedArchive|ArchiveClasses");
 
-  private static final Pattern OTHERS_SETTINGS = Pattern.compile("[JH]CCL_.*|.*JAVA.*_OPTIONS");
+  private static final Pattern OTHERS_SETTINGS = Pattern.compile("[JHN]CCL_.*|.*JAVA.*_OPTIONS");
 
   private AotCache() {}
 
@@ -48,7 +53,7 @@ final class AotCache {
     try {
       Path cache = pathOf(java, modules);
       if (!Files.exists(cache)) {
-        create(java, cache);
+        createUnlessAnotherDoes(java, cache);
       }
       // A cache that does not suit the user's options is no fault, and must not show in the output.
       return Files.size(cache) == 0
@@ -59,20 +64,37 @@ final class AotCache {
     }
   }
 
-  /** A folder stands for an installation, and the file for its present version. */
+  /**
+   * A folder stands for an installation on one kind of processor, since hosts may share a home and
+   * the cache holds machine code. The file stands for its present version.
+   */
   private static Path pathOf(List<String> java, Collection<Path> modules) throws IOException {
     var version = new StringBuilder(Runtime.version().toString());
     for (Path jar : modules) {
       version.append(Files.size(jar)).append(Files.getLastModifiedTime(jar));
     }
+    Optional<String> processor;
+    try (Stream<String> lines = Files.lines(Path.of("/proc/cpuinfo"))) {
+      processor = lines.filter(line -> line.matches("(flags|Features)\\s*:.*")).findFirst();
+    }
     String home = System.getenv().getOrDefault("XDG_CACHE_HOME", "");
     return (home.isBlank() ? Path.of(System.getProperty("user.home"), ".cache") : Path.of(home))
-        .resolve("jccl", "aot", nameOf(java), nameOf(version) + ".aot");
+        .resolve("jccl", "aot", nameOf(List.of(java, processor)), nameOf(version) + ".aot");
+  }
+
+  /** Of ranks that start together one makes it, and the others start without. */
+  private static void createUnlessAnotherDoes(List<String> java, Path cache) throws IOException {
+    Path folder = Files.createDirectories(cache.resolveSibling(""));
+    try (FileChannel file = FileChannel.open(folder.resolve("lock"), CREATE, WRITE);
+        FileLock lock = file.tryLock()) {
+      if (lock != null && !Files.exists(cache)) {
+        create(java, folder, cache);
+      }
+    }
   }
 
   /** After a failure the file is empty, so that later runs do not try again. */
-  private static void create(List<String> java, Path cache) throws IOException {
-    Path folder = Files.createDirectories(cache.resolveSibling(""));
+  private static void create(List<String> java, Path folder, Path cache) throws IOException {
     try (DirectoryStream<Path> outdated = Files.newDirectoryStream(folder, "*.aot")) {
       for (Path each : outdated) {
         Files.deleteIfExists(each);

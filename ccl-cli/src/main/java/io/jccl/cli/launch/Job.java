@@ -23,7 +23,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Job {
   private final int ranks;
-  private final boolean ownsSettings;
   private final Map<String, String> environment = new HashMap<>();
   private @Nullable Nodes nodes;
   private Binding binding = Binding.NONE;
@@ -36,20 +35,10 @@ public final class Job {
 
   /** Describes a job whose ranks meet on loopback. */
   public Job(int ranks) {
-    this(ranks, true);
-  }
-
-  private Job(int ranks, boolean ownsSettings) {
     if (ranks < 1) {
       throw new IllegalArgumentException("A job needs at least 1 rank, not " + ranks + ".");
     }
     this.ranks = ranks;
-    this.ownsSettings = ownsSettings;
-  }
-
-  /** Describes one process that keeps this one's settings, as under an outer launcher. */
-  public static Job standIn() {
-    return new Job(1, false);
   }
 
   /** Divides the ranks into nodes that share no memory. */
@@ -110,8 +99,7 @@ public final class Job {
   public RunningJob start(List<String> command) throws IOException {
     Cores cores = binding.cores();
     Workspace workspace = Workspace.create();
-    var running =
-        new RunningJob(workspace, keepGoing || maxRestarts > 0, ownsSettings ? err : null);
+    var running = new RunningJob(workspace, keepGoing || maxRestarts > 0, err);
     try {
       Path rendezvous = workspace.newDirectory("rendezvous");
       Map<Setting, String> shared =
@@ -127,10 +115,8 @@ public final class Job {
               pinned.addAll(0, List.of("taskset", "--cpu-list", cores.cpusOf(rank, ranks)));
             }
             var process = new ProcessBuilder(pinned);
-            if (ownsSettings) {
-              settings(rank, shared, joins)
-                  .forEach((key, value) -> process.environment().put(key.variable(), value));
-            }
+            settings(rank, shared, joins)
+                .forEach((key, value) -> process.environment().put(key.variable(), value));
             process.environment().putAll(environment);
             connectStreams(process, rank);
             running.start(rank, process, out, err, tagOutput ? "[" + rank + "] " : "");

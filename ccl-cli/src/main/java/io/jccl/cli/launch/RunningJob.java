@@ -14,7 +14,6 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** The processes of a {@link Job}. Closing it, or the end of this JVM, ends them all. */
 public final class RunningJob implements AutoCloseable {
@@ -28,7 +27,7 @@ public final class RunningJob implements AutoCloseable {
 
   private final Workspace workspace;
   private final boolean keepGoing;
-  private final @Nullable PrintStream reports;
+  private final PrintStream reports;
   private final List<Process> ranks = new CopyOnWriteArrayList<>();
   private final List<Relay> relays = new CopyOnWriteArrayList<>();
   private final BlockingQueue<Integer> ended = new LinkedBlockingQueue<>();
@@ -37,7 +36,7 @@ public final class RunningJob implements AutoCloseable {
   private int started;
   private volatile boolean stopping;
 
-  RunningJob(Workspace workspace, boolean keepGoing, @Nullable PrintStream reports) {
+  RunningJob(Workspace workspace, boolean keepGoing, PrintStream reports) {
     this.workspace = workspace;
     this.keepGoing = keepGoing;
     this.reports = reports;
@@ -142,7 +141,7 @@ public final class RunningJob implements AutoCloseable {
   }
 
   private void report(String message) {
-    if (reports != null && !stopping) {
+    if (!stopping) {
       reports.println("jccl: " + message);
     }
   }

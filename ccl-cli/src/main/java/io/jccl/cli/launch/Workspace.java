@@ -36,9 +36,19 @@ public final class Workspace implements AutoCloseable {
 
   /** Makes an empty workspace that only this user can read. */
   public static Workspace create() throws IOException {
+    return create(Redirect.PIPE);
+  }
+
+  /** Makes one that outlasts an {@link Exec}, and is not to be closed. */
+  public static Workspace untilExit() throws IOException {
+    return create(Redirect.from(Exec.pipeUntilExit()));
+  }
+
+  private static Workspace create(Redirect pipe) throws IOException {
     Path directory = Files.createTempDirectory("jccl-").toAbsolutePath();
     Process janitor =
         new ProcessBuilder("/bin/sh", "-c", JANITOR, "jccl-janitor", directory.toString())
+            .redirectInput(pipe)
             .redirectOutput(Redirect.DISCARD)
             .redirectError(Redirect.DISCARD)
             .start();

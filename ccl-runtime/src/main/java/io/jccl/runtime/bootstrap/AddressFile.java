@@ -17,12 +17,12 @@ import java.util.List;
  *
  * @param givenSecret {@code JCCL_SECRET}, which counts too, and is not written
  */
-record AddressFile(Path path, String givenSecret) {
+record AddressFile(Path path, String givenSecret) implements AddressRecord {
   private static final String FORMAT = "jccl-rendezvous 1";
   private static final int LONGEST = 1024;
 
-  /** Writes the file, and returns the target that it describes. */
-  Target write(InetSocketAddress address) {
+  @Override
+  public Target write(InetSocketAddress address) {
     String secret = Sockets.newSecret();
     Path directory = path.toAbsolutePath().resolveSibling("");
     try {
@@ -43,7 +43,8 @@ record AddressFile(Path path, String givenSecret) {
         address, givenSecret + secret, true, address.getAddress().isLoopbackAddress());
   }
 
-  Target read() throws IOException {
+  @Override
+  public Target read() throws IOException {
     try {
       Object self = Files.getAttribute(Path.of("/proc/self"), "unix:uid");
       if (!self.equals(Files.getAttribute(path, "unix:uid"))) {
@@ -63,8 +64,8 @@ record AddressFile(Path path, String givenSecret) {
     }
   }
 
-  /** Deletes it, unless a later job has replaced it. */
-  void deleteIfStill(Target written) {
+  @Override
+  public void deleteIfStill(Target written) {
     try {
       if (read().secret().equals(written.secret())) {
         Files.delete(path);

@@ -64,7 +64,7 @@ final class BootstrapClient {
         }
         last = e;
       }
-    } while (deadline.pause());
+    } while (deadline.pauseLong());
     throw new JcclTimeoutException(
         "Connecting failed: rank 0 did not answer rank %s at %s within JCCL_CONNECT_TIMEOUT (%s)."
             .formatted(settings.rank(), place, last.getMessage()));

@@ -100,7 +100,7 @@ public final class BootstrapRoot implements AutoCloseable {
   }
 
   /** Answers those who come once the job has started. It never waits. */
-  public synchronized void answerLatecomers(IntPredicate isLost, Lobby lobby) {
+  public synchronized void answerLatecomers(IntPredicate isLost, @Nullable Lobby lobby) {
     try {
       if (!closed) {
         listener.poll(

@@ -6,6 +6,8 @@ import java.time.Duration;
 
 /** The end of a wait at the rendezvous. */
 final class Deadline {
+  private static final long LONGEST_PAUSE_NANOS = 200_000_000;
+
   private final long start = System.nanoTime();
   private final Runnable guard;
   private long nanos;
@@ -39,6 +41,19 @@ final class Deadline {
       Backoff.pause(elapsed);
     }
     return elapsed < nanos;
+  }
+
+  /**
+   * Pauses between two requests to a service that all ranks ask, for a tenth of the wait so far.
+   */
+  boolean pauseLong() {
+    long until = elapsed() + Math.min(elapsed() / 10, LONGEST_PAUSE_NANOS);
+    while (pause()) {
+      if (elapsed() >= until) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private long elapsed() {

@@ -3,7 +3,10 @@ package io.jccl.runtime.bootstrap;
 import io.jccl.runtime.bootstrap.BootstrapClient.Target;
 import io.jccl.runtime.settings.MeetingPoint.Directory;
 import io.jccl.runtime.settings.MeetingPoint.HostPort;
+import io.jccl.runtime.settings.MeetingPoint.LauncherStore;
+import io.jccl.runtime.settings.MeetingPoint.ProgramStore;
 import io.jccl.runtime.settings.MeetingPoint.ThisHost;
+import io.jccl.runtime.settings.MeetingPoint.TorchMaster;
 import io.jccl.runtime.settings.Settings;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -17,7 +20,7 @@ import java.util.stream.Stream;
  * Where, at a job's rendezvous, processes that want to join leave their addresses. It depends on no
  * particular rank. Safe for many threads.
  */
-public abstract sealed class Lobby permits DirectoryLobby, PortLobby {
+public abstract sealed class Lobby permits DirectoryLobby, PortLobby, StoreLobby {
   /**
    * A process that has asked.
    *
@@ -44,7 +47,7 @@ public abstract sealed class Lobby permits DirectoryLobby, PortLobby {
    */
   record Meeting(String ticket, String secret, Runnable withdraw) {}
 
-  /** Returns that of a job, unless it has no rendezvous. */
+  /** Returns that of a job, unless it has no rendezvous that a new process could reach. */
   public static Optional<Lobby> of(Settings settings) {
     Supplier<InetAddress> chosen = () -> settings.interfaces().choose(Stream.empty());
     return settings
@@ -53,6 +56,9 @@ public abstract sealed class Lobby permits DirectoryLobby, PortLobby {
             point ->
                 switch (point) {
                   case HostPort port -> new PortLobby(port, settings.secret(), chosen);
+                  case TorchMaster torch -> new PortLobby(torch.spare(), settings.secret(), chosen);
+                  case ProgramStore(var store) -> new StoreLobby(store, settings.secret(), chosen);
+                  case LauncherStore _ -> null;
                   case Directory(var path) ->
                       new DirectoryLobby(
                           path.resolve(Rendezvous.FILE_NAME), settings.secret(), chosen);

@@ -1,11 +1,15 @@
 package io.jccl.runtime.bootstrap;
 
 import io.jccl.JcclException;
+import io.jccl.JcclTimeoutException;
 import io.jccl.runtime.bootstrap.BootstrapClient.Target;
 import io.jccl.runtime.control.ControlPlane;
 import io.jccl.runtime.settings.MeetingPoint.Directory;
 import io.jccl.runtime.settings.MeetingPoint.HostPort;
+import io.jccl.runtime.settings.MeetingPoint.LauncherStore;
+import io.jccl.runtime.settings.MeetingPoint.ProgramStore;
 import io.jccl.runtime.settings.MeetingPoint.ThisHost;
+import io.jccl.runtime.settings.MeetingPoint.TorchMaster;
 import io.jccl.runtime.settings.Settings;
 import io.jccl.runtime.transport.socket.Listener;
 import io.jccl.runtime.transport.socket.Sockets;
@@ -13,7 +17,6 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
-import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -40,14 +43,26 @@ public final class Rendezvous {
               0, 1, null, Sockets.newSecret(), Map.of(), settings.livenessTimeout());
       return new Contact(alone, InetAddress.getLoopbackAddress(), null);
     }
-    var rendezvous = new Rendezvous(settings);
+    return new Rendezvous(settings).meet();
+  }
+
+  private Contact meet() {
+    String secret = settings.secret();
     return switch (settings.rendezvous().orElseThrow()) {
-      case HostPort point -> rendezvous.meetAt(point);
+      case HostPort point -> meetAt(point);
       case Directory(var path) ->
-          rendezvous.meetThrough(
-              path.resolve(FILE_NAME), settings.interfaces().choose(Stream.empty()));
-      case ThisHost host -> rendezvous.meetThrough(host.file(), InetAddress.getLoopbackAddress());
+          meetThrough(new AddressFile(path.resolve(FILE_NAME), secret), likeliestAddress());
+      case ThisHost host ->
+          meetThrough(new AddressFile(host.file(), secret), InetAddress.getLoopbackAddress());
+      case ProgramStore(var store) ->
+          meetThrough(new StoreEntry(store, FILE_NAME, secret), likeliestAddress());
+      case LauncherStore store -> new LauncherRendezvous(store, settings, deadline).meet();
+      case TorchMaster master -> new TorchRendezvous(master, settings, deadline).meet();
     };
+  }
+
+  private InetAddress likeliestAddress() {
+    return settings.interfaces().choose(Stream.empty());
   }
 
   /** Listens, or fails at once with the reason. */
@@ -89,7 +104,7 @@ public final class Rendezvous {
     if (loopback.isEmpty()) {
       requireSecret(point, secret);
       // A bad choice of interface should fail now, and not after the wait for the others.
-      settings.interfaces().choose(Stream.empty());
+      likeliestAddress();
     }
     if (settings.rank() > 0) {
       return client.join(
@@ -103,31 +118,45 @@ public final class Rendezvous {
             routed -> loopback.orElseGet(() -> settings.interfaces().choose(routed)));
   }
 
-  private Contact meetThrough(Path path, InetAddress own) {
-    var file = new AddressFile(path, settings.secret());
+  private Contact meetThrough(AddressRecord record, InetAddress own) {
     if (settings.rank() > 0) {
-      return client.join(file, file::read);
+      return client.join(record, record::read);
     }
-    BootstrapRoot.vacate(file);
-    reportSecondRankZero(file);
+    BootstrapRoot.vacate(record);
+    reportSecondRankZero(record);
     Listener listener = listen(own, settings);
     Target written;
     try {
-      written = file.write(listener.address());
+      written = write(record, listener.address());
     } catch (RuntimeException e) {
       listener.close();
       throw e;
     }
-    return new BootstrapRoot(file, listener, written.secret(), () -> file.deleteIfStill(written))
+    return new BootstrapRoot(
+            record, listener, written.secret(), () -> record.deleteIfStill(written))
         .host(settings, deadline, _ -> own);
   }
 
+  private Target write(AddressRecord record, InetSocketAddress address) {
+    while (true) {
+      try {
+        return record.write(address);
+      } catch (IOException e) {
+        if (!deadline.pauseLong()) {
+          throw new JcclTimeoutException(
+              "Connecting failed: rank 0 could not write %s within JCCL_CONNECT_TIMEOUT (%s)."
+                  .formatted(record, e.getMessage()));
+        }
+      }
+    }
+  }
+
   /** If another rank 0 is waiting here, joins it, which makes it tell everyone of the two. */
-  private void reportSecondRankZero(AddressFile file) {
+  private void reportSecondRankZero(AddressRecord record) {
     try {
-      var _ = client.enter(file.read());
+      var _ = client.enter(record.read());
     } catch (IOException _) {
-      // There is no file, or one that an earlier job left.
+      // There is no address, or one that an earlier job left.
     }
   }
 

@@ -287,11 +287,9 @@ public final class Context {
   private void tick() {
     job.node().tidy();
     BootstrapRoot root = job.root();
-    if (lobby.isPresent()) {
-      lobby.get().serve();
-      if (root != null) {
-        root.answerLatecomers(control()::isLost, lobby.get());
-      }
+    lobby.ifPresent(Lobby::serve);
+    if (root != null) {
+      root.answerLatecomers(control()::isLost, lobby.orElse(null));
     }
   }
 

@@ -1,7 +1,10 @@
 package io.jccl.runtime.settings;
 
 import io.jccl.runtime.settings.MeetingPoint.HostPort;
+import io.jccl.runtime.settings.MeetingPoint.LauncherStore;
+import io.jccl.runtime.settings.MeetingPoint.LauncherStore.Protocol;
 import io.jccl.runtime.settings.MeetingPoint.ThisHost;
+import io.jccl.runtime.settings.MeetingPoint.TorchMaster;
 import io.jccl.runtime.settings.Sources.Value;
 import io.jccl.spi.Setting;
 import java.io.IOException;
@@ -46,12 +49,21 @@ enum Launcher {
       if (holdsAllRanks(job, "LOCAL_WORLD_SIZE") && job.variable("MASTER_PORT").isPresent()) {
         return Optional.of(new ThisHost(identity(job, "MASTER_PORT", "TORCHELASTIC_RUN_ID")));
       }
-      // The launcher's own store listens on MASTER_PORT.
-      Optional<Integer> port = job.variable("MASTER_PORT").map(store -> store.whole(1, 65_534) + 1);
-      return job.variable("MASTER_ADDR")
-          .flatMap(
-              host -> port.<MeetingPoint>map(p -> new HostPort(host.text(), job.ports().fit(p))))
-          .or(() -> inner(job).flatMap(inner -> inner.meetingPoint(job)));
+      Optional<MeetingPoint> ofInner = inner(job).flatMap(inner -> inner.meetingPoint(job));
+      // Only that launcher's own ways do without a secret.
+      return ofInner
+          .filter(point -> !job.hasSecret() && !(point instanceof HostPort))
+          .or(() -> job.variable("MASTER_ADDR").flatMap(host -> master(host.text(), job)))
+          .or(() -> ofInner);
+    }
+
+    private static Optional<MeetingPoint> master(String host, Sources job) {
+      return job.variable("MASTER_PORT")
+          .map(port -> port.whole(1, 65_534))
+          .map(
+              port ->
+                  new TorchMaster(
+                      new HostPort(host, port), new HostPort(host, job.ports().fit(port + 1))));
     }
 
     @Override
@@ -64,8 +76,16 @@ enum Launcher {
     @Override
     Optional<MeetingPoint> meetingPoint(Sources job) {
       return job.variable("PMIX_NAMESPACE")
-          .filter(_ -> holdsAllRanks(job, "OMPI_COMM_WORLD_LOCAL_SIZE"))
-          .map(_ -> new ThisHost(identity(job, "PMIX_NAMESPACE", "PMIX_SERVER_TMPDIR")));
+          .map(
+              _ ->
+                  holdsAllRanks(job, "OMPI_COMM_WORLD_LOCAL_SIZE")
+                      ? new ThisHost(identity(job, "PMIX_NAMESPACE", "PMIX_SERVER_TMPDIR"))
+                      : store(Protocol.PMIX, -1));
+    }
+
+    @Override
+    String lacks() {
+      return "PMIX_NAMESPACE is not set";
     }
   },
 
@@ -82,7 +102,13 @@ enum Launcher {
     Optional<MeetingPoint> meetingPoint(Sources job) {
       return proxyAbove(ProcessHandle.current())
           .filter(_ -> holdsAllRanks(job, "MPI_LOCALNRANKS"))
-          .map(proxy -> new ThisHost("hydra " + proxy.pid()));
+          .<MeetingPoint>map(proxy -> new ThisHost("hydra " + proxy.pid()))
+          .or(() -> pmiSocket(job));
+    }
+
+    @Override
+    String lacks() {
+      return "PMI_FD is not set";
     }
 
     private static Optional<ProcessHandle> proxyAbove(ProcessHandle process) {
@@ -103,7 +129,22 @@ enum Launcher {
               targets ->
                   targets.text().matches("[^,\\[]+")
                       ? new ThisHost(step)
-                      : new HostPort(firstHostOf(targets.text()), job.ports().fit(port)));
+                      : storeOfStep(job)
+                          .orElse(
+                              new HostPort(firstHostOf(targets.text()), job.ports().fit(port))));
+    }
+
+    // With a secret the store is left to the program, which may use MPI too.
+    private Optional<MeetingPoint> storeOfStep(Sources job) {
+      return pmiSocket(job)
+          .or(() -> job.variable("PMIX_NAMESPACE").map(_ -> store(Protocol.PMIX, -1)))
+          .or(() -> job.variable("SLURM_SRUN_COMM_PORT").map(_ -> store(Protocol.PMI_LIBRARY, -1)))
+          .filter(_ -> !job.hasSecret());
+    }
+
+    @Override
+    String alternativeToStore() {
+      return "Start java or `jccl exec` with `srun --mpi=pmi2`, or give all ranks a JCCL_SECRET.";
     }
 
     @Override
@@ -167,8 +208,19 @@ enum Launcher {
   abstract Optional<MeetingPoint> meetingPoint(Sources job);
 
   /** Returns why it has no meeting point. */
-  String lacks() {
-    return "it does not tell ranks on several hosts where rank 0 is";
+  abstract String lacks();
+
+  String alternativeToStore() {
+    return "Have it start java or `jccl exec` itself, or set JCCL_RENDEZVOUS to a directory that all ranks see.";
+  }
+
+  MeetingPoint store(Protocol protocol, int descriptor) {
+    return new LauncherStore(title, protocol, descriptor, alternativeToStore());
+  }
+
+  Optional<MeetingPoint> pmiSocket(Sources job) {
+    return job.variable("PMI_FD")
+        .map(descriptor -> store(Protocol.PMI_SOCKET, descriptor.whole(0, Integer.MAX_VALUE)));
   }
 
   /** Returns what to do about a setting that it does not give. */

@@ -2,6 +2,7 @@ package io.jccl.runtime.settings;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.jccl.Store;
 import io.jccl.runtime.settings.Sources.Value;
 import java.nio.file.Path;
 import java.util.UUID;
@@ -38,6 +39,47 @@ public sealed interface MeetingPoint {
       byte[] name = (System.getProperty("user.name") + " " + job).getBytes(UTF_8);
       return Path.of(
           System.getProperty("java.io.tmpdir"), "jccl-rendezvous-" + UUID.nameUUIDFromBytes(name));
+    }
+  }
+
+  /** Rank 0 leaves its address in the program's own store. */
+  record ProgramStore(Store store) implements MeetingPoint {
+    @Override
+    public String toString() {
+      return "the store";
+    }
+  }
+
+  /**
+   * Rank 0 leaves its address in the launcher's store.
+   *
+   * @param descriptor {@code PMI_FD}, for the protocol that has one
+   * @param alternative what to do if the store cannot be used
+   */
+  record LauncherStore(String launcher, Protocol protocol, int descriptor, String alternative)
+      implements MeetingPoint {
+    /** How the store is reached. */
+    public enum Protocol {
+      PMI_SOCKET,
+      PMI_LIBRARY,
+      PMIX
+    }
+
+    @Override
+    public String toString() {
+      return "the store of " + launcher;
+    }
+  }
+
+  /**
+   * Where PyTorch's ranks would meet.
+   *
+   * @param spare for joiners, and for all ranks if the master's port is of no use
+   */
+  record TorchMaster(HostPort master, HostPort spare) implements MeetingPoint {
+    @Override
+    public String toString() {
+      return spare.toString();
     }
   }
 

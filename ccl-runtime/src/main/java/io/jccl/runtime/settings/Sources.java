@@ -1,5 +1,7 @@
 package io.jccl.runtime.settings;
 
+import io.jccl.Store;
+import io.jccl.runtime.settings.MeetingPoint.ProgramStore;
 import io.jccl.spi.Ports;
 import io.jccl.spi.Setting;
 import io.jccl.spi.Spelling;
@@ -17,7 +19,10 @@ import org.jspecify.annotations.Nullable;
  * counts as none.
  */
 public record Sources(
-    Map<Setting, String> explicit, Properties properties, Map<String, String> environment) {
+    Map<Setting, String> explicit,
+    Optional<Store> store,
+    Properties properties,
+    Map<String, String> environment) {
 
   /** A setting's text, and the name under which the user gave it. */
   record Value(String name, String text) {
@@ -49,8 +54,17 @@ public record Sources(
   }
 
   /** Returns the sources of this process. */
-  public static Sources ofProcess(Map<Setting, String> explicit) {
-    return new Sources(explicit, System.getProperties(), System.getenv());
+  public static Sources ofProcess(Map<Setting, String> explicit, Optional<Store> store) {
+    return new Sources(explicit, store, System.getProperties(), System.getenv());
+  }
+
+  /** Returns whether something has started this process as one rank of a job. */
+  public boolean describesARank() {
+    return find(Setting.RANK).isPresent() && find(Setting.SIZE).isPresent();
+  }
+
+  boolean hasSecret() {
+    return find(Setting.SECRET).or(() -> find(Setting.SECRET_FILE)).isPresent();
   }
 
   Optional<Value> find(Setting setting) {
@@ -83,8 +97,7 @@ public record Sources(
   }
 
   MeetingPoint meetingPoint() {
-    return find(Setting.RENDEZVOUS)
-        .map(MeetingPoint::of)
+    return ownMeetingPoint()
         .or(() -> launcher().flatMap(outer -> outer.meetingPoint(this)))
         .orElseThrow(() -> missing(Setting.RENDEZVOUS));
   }
@@ -92,10 +105,16 @@ public record Sources(
   /** A job of one rank needs a meeting point only for others to join it, so a bad one is none. */
   Optional<MeetingPoint> givenMeetingPoint() {
     try {
-      return find(Setting.RENDEZVOUS).map(MeetingPoint::of);
+      return ownMeetingPoint();
     } catch (IllegalArgumentException _) {
       return Optional.empty();
     }
+  }
+
+  private Optional<MeetingPoint> ownMeetingPoint() {
+    return store
+        .<MeetingPoint>map(ProgramStore::new)
+        .or(() -> find(Setting.RENDEZVOUS).map(MeetingPoint::of));
   }
 
   /** A rank that is given its number is not one of the launcher's, though it may run inside one. */

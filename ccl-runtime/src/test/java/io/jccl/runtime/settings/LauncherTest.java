@@ -6,14 +6,15 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import java.util.Arrays;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class LauncherTest {
   private static final String SRUN =
       "SLURM_PROCID=5 SLURM_NTASKS=32 SLURM_STEP_NUM_TASKS=8 SLURM_JOB_ID=71 SLURM_STEP_ID=0 ";
+  private static final String TWO_HOSTS = SRUN + "SLURM_STEP_NODELIST=a[1-2] ";
   private static final String TORCHRUN = "RANK=1 WORLD_SIZE=4 MASTER_ADDR=a MASTER_PORT=29500 ";
   private static final String MPIEXEC = "OMPI_COMM_WORLD_RANK=2 OMPI_COMM_WORLD_SIZE=3 ";
 
@@ -73,15 +74,32 @@ class LauncherTest {
     assertThat(place(variables + " JCCL_PORT_RANGE=40000-40009").toString()).matches("a1?:4000\\d");
   }
 
-  @Test
-  void torchrunsOwnPortIsLeftToIt() {
-    assertThat(place(TORCHRUN + "LOCAL_WORLD_SIZE=2")).hasToString("a:29501");
-    assertThat(place(TORCHRUN + "LOCAL_WORLD_SIZE=4")).isInstanceOf(MeetingPoint.ThisHost.class);
+  @ParameterizedTest
+  @CsvSource({
+    MPIEXEC + "PMIX_NAMESPACE=x, PMIX",
+    "PMI_RANK=0 PMI_SIZE=2 PMI_FD=7 JCCL_SECRET=s, PMI_SOCKET",
+    TWO_HOSTS + "SLURM_SRUN_COMM_PORT=1 PMI_FD=7 PMI_RANK=5 PMI_SIZE=8, PMI_SOCKET",
+    TWO_HOSTS + "SLURM_SRUN_COMM_PORT=1 PMIX_NAMESPACE=x, PMIX",
+    TWO_HOSTS + "SLURM_SRUN_COMM_PORT=1, PMI_LIBRARY",
+    TWO_HOSTS + "PMI_FD=7 JCCL_SECRET=s, HostPort",
+    TWO_HOSTS + "PMI_FD=7 JCCL_RENDEZVOUS=/shared, Directory",
+    TWO_HOSTS + "PMI_FD=7 " + TORCHRUN + "WORLD_SIZE=8, PMI_SOCKET",
+    TWO_HOSTS + "PMI_FD=7 " + TORCHRUN + "WORLD_SIZE=8 JCCL_SECRET=s, TorchMaster",
+    TWO_HOSTS + "PMI_FD=7 " + TORCHRUN + "WORLD_SIZE=8 TORCHELASTIC_RUN_ID=x, TorchMaster",
+    TORCHRUN + "LOCAL_WORLD_SIZE=4, ThisHost",
+  })
+  void aLaunchersStoreServesWhereNothingElseIsGiven(String variables, String way) {
+    MeetingPoint point = place(variables);
+    assertThat(
+            point instanceof MeetingPoint.LauncherStore store
+                ? store.protocol().name()
+                : point.getClass().getSimpleName())
+        .isEqualTo(way);
   }
 
   @ParameterizedTest
   @CsvSource({
-    MPIEXEC + "OMPI_COMM_WORLD_LOCAL_SIZE=1 PMIX_NAMESPACE=x, JCCL_RENDEZVOUS is not set, Open MPI",
+    MPIEXEC + "OMPI_COMM_WORLD_LOCAL_SIZE=1, JCCL_RENDEZVOUS is not set, Open MPI",
     "PMI_RANK=0 PMI_SIZE=2 MPI_LOCALNRANKS=1, JCCL_RENDEZVOUS is not set, MPICH",
     "SLURM_PROCID=0 SLURM_NTASKS=4, JCCL_RENDEZVOUS is not set, srun",
     "RANK=0 WORLD_SIZE=2 MASTER_ADDR=a, JCCL_RENDEZVOUS is not set, MASTER_PORT",
@@ -105,7 +123,7 @@ class LauncherTest {
     Map<String, String> environment =
         Arrays.stream(variables.split(" "))
             .map(variable -> variable.split("="))
-            .collect(toMap(pair -> pair[0], pair -> pair[1]));
-    return Settings.read(new Sources(Map.of(), new Properties(), environment));
+            .collect(toMap(pair -> pair[0], pair -> pair[1], (_, later) -> later));
+    return Settings.read(new Sources(Map.of(), Optional.empty(), new Properties(), environment));
   }
 }

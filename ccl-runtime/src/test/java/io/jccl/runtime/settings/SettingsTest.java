@@ -15,6 +15,7 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -26,7 +27,7 @@ class SettingsTest {
   private final Properties properties = new Properties();
   private final Map<String, String> environment =
       new HashMap<>(Map.of("JCCL_RANK", "1", "JCCL_SIZE", "2", "JCCL_RENDEZVOUS", "[::1]:29500"));
-  private final Sources sources = new Sources(explicit, properties, environment);
+  private final Sources sources = new Sources(explicit, Optional.empty(), properties, environment);
 
   @Test
   void theBuilderOutranksAPropertyWhichOutranksAVariableWhichOutranksItsTwin() {

@@ -20,6 +20,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * Fuzzes the frames of messages and windows, on a rank's link to itself. The input is a series of a
@@ -29,7 +30,8 @@ public final class FrameTarget {
   private static final int EAGER_LIMIT = 16 * 1024;
   private static final Context CONTEXT =
       Context.connect(
-          Settings.read(Sources.ofProcess(Map.of(Setting.RANK, "0", Setting.SIZE, "1"))),
+          Settings.read(
+              Sources.ofProcess(Map.of(Setting.RANK, "0", Setting.SIZE, "1"), Optional.empty())),
           Context.Origin.CONNECT,
           context -> {
             context.retain();

@@ -51,7 +51,13 @@ public final class Command {
   /** Returns the jccl command from a class path, with its caches apart from the user's. */
   static Command jcclFrom(String classPath, Object... arguments) {
     List<String> java =
-        List.of(JAVA, "-XX:TieredStopAtLevel=1", "-cp", classPath, Main.class.getName());
+        List.of(
+            JAVA,
+            "-XX:TieredStopAtLevel=1",
+            "--enable-native-access=ALL-UNNAMED",
+            "-cp",
+            classPath,
+            Main.class.getName());
     return new Command(java, arguments)
         .environment("XDG_CACHE_HOME", ROOT.resolve("tests/target/cache"));
   }

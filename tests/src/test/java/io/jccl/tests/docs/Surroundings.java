@@ -10,6 +10,7 @@ import io.jccl.train.Routing;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 
 /** What the manual's code takes for granted: the reader's own variables and methods. */
 public abstract class Surroundings {
@@ -29,6 +30,7 @@ public abstract class Surroundings {
   protected int left;
   protected List<Buffer> parameters;
   protected List<String> texts;
+  protected Map<String, String> service;
   protected MemorySegment particles;
   protected MemorySegment matrix;
   protected Model model;

@@ -39,11 +39,19 @@ public final class Hosts {
   /** Returns a command that runs a script, which finds the given words in "$@". */
   public static Command script(int hosts, String script, List<String> words)
       throws IOException, InterruptedException {
-    List<String> command =
-        new ArrayList<>(
-            List.of(
-                "unshare --map-root-user --mount --net --pid --mount-proc --kill-child bash -ec"
-                    .split(" ")));
+    return script("unshare --map-root-user", hosts, script, words);
+  }
+
+  /** Likewise with no user namespace, for daemons that change their groups. It needs root. */
+  public static Command scriptAsRoot(int hosts, String script, List<String> words)
+      throws IOException, InterruptedException {
+    return script("unshare", hosts, script, words);
+  }
+
+  private static Command script(String unshare, int hosts, String script, List<String> words)
+      throws IOException, InterruptedException {
+    String start = unshare + " --mount --net --pid --mount-proc --kill-child bash -ec";
+    List<String> command = new ArrayList<>(List.of(start.split(" ")));
     command.add(SET_UP.formatted(hosts));
     Command.Outcome trial = Command.of(command.toArray()).run();
     NeedsUcx.require(trial.status() == 0, "Namespaces cannot be made here: " + trial.err());

@@ -61,6 +61,11 @@ public final class Handshake {
     var _ = newMac();
   }
 
+  /** Returns whether the first 8 bytes from a socket are those that a rank sends. */
+  public static boolean beginsGreeting(byte[] first) {
+    return Arrays.equals(first, MAGIC);
+  }
+
   /** Starts to connect to a {@link Listener}. */
   public static Handshake dial(InetSocketAddress address, String secret, int rank)
       throws IOException {
