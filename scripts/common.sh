@@ -5,6 +5,7 @@ root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/jccl
 conda_ucx_version=1.22
 conda_nvcc_version=13.0.88
+conda_gradle_version=9.3
 
 # shellcheck source=scripts/jdk.sh
 source "$root/scripts/jdk.sh"
@@ -87,4 +88,10 @@ use_conda_nvcc() {
   unset CONDA_NVCC_PREFIX
   conda_install "$prefix" "cuda-nvcc-impl=$conda_nvcc_version" bin/nvcc &&
     export CONDA_NVCC_PREFIX=$prefix
+}
+
+# Exports GRADLE, the command, likewise.
+use_conda_gradle() {
+  local prefix=$cache/gradle-$conda_gradle_version
+  conda_install "$prefix" "gradle=$conda_gradle_version" bin/gradle && export GRADLE=$prefix/bin/gradle
 }

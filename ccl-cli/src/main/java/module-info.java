@@ -4,9 +4,11 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.jccl.cli {
   requires static org.jspecify;
+  requires com.google.gson;
   requires info.picocli;
   requires io.jccl;
   requires io.jccl.algorithms;
+  requires io.jccl.parallel;
   requires io.jccl.runtime;
   requires io.jccl.selector;
   requires io.jccl.topology;
@@ -16,6 +18,10 @@ module io.jccl.cli {
   opens io.jccl.cli to
       info.picocli;
   opens io.jccl.cli.explain to
+      info.picocli;
+  opens io.jccl.cli.info to
+      info.picocli;
+  opens io.jccl.cli.report to
       info.picocli;
   opens io.jccl.cli.topo to
       info.picocli;

@@ -12,6 +12,7 @@ module io.jccl.runtime {
   requires io.jccl.algorithms;
   requires io.jccl.selector;
   requires io.jccl.topology;
+  requires static java.management;
   requires static jdk.jfr;
 
   exports io.jccl.runtime.call to
@@ -32,6 +33,8 @@ module io.jccl.runtime {
       io.jccl.cuda;
   exports io.jccl.runtime.transport to
       io.jccl.cuda;
+  exports io.jccl.runtime.observe to
+      io.jccl.cli;
   exports io.jccl.runtime.info to
       io.jccl.cli;
 

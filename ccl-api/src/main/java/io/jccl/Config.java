@@ -4,10 +4,12 @@ import io.jccl.spi.Setting;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +37,28 @@ public final class Config {
     builder.settings.putAll(settings);
     builder.store = store;
     return builder;
+  }
+
+  /**
+   * Returns what a setting has been given: here, else as a system property, else in the
+   * environment. Defaults, and what launchers and other libraries' variables give, do not count.
+   *
+   * @param variable such as {@code JCCL_PORT_RANGE}
+   * @throws IllegalArgumentException if there is no such setting
+   */
+  public Optional<String> get(String variable) {
+    Setting setting =
+        Arrays.stream(Setting.values())
+            .filter(each -> each.variable().equals(variable))
+            .findAny()
+            .orElseThrow(() -> new IllegalArgumentException(variable + " is not a setting."));
+    return Stream.of(
+            settings.getOrDefault(setting, ""),
+            System.getProperty(setting.property(), ""),
+            System.getenv().getOrDefault(variable, ""))
+        .map(String::strip)
+        .filter(text -> !text.isEmpty())
+        .findFirst();
   }
 
   Config joining() {

@@ -1,6 +1,7 @@
 package io.jccl;
 
 import java.time.Duration;
+import java.util.Optional;
 
 /**
  * What one rank has done on a communicator so far. It is live, any thread may read it, and it may
@@ -18,8 +19,17 @@ public interface Counters {
   long bytesReceivedFrom(int rank);
 
   /**
-   * Returns how long calls have waited for a rank, but for the first microseconds of each wait. A
-   * straggler is waited for, and waits least itself.
+   * Returns how long calls have waited for a rank, but for the first microseconds of each wait.
+   * That rank may only be passing on another's delay: see {@link #straggler}.
    */
   Duration waitedFor(int rank);
+
+  /**
+   * Returns the rank that has held the whole job up in its last several seconds of collective calls
+   * on host buffers, if there is one and it is in this communicator. All ranks get the same
+   * verdict, which is renewed about once a second. It does not wait.
+   */
+  default Optional<Straggler> straggler() {
+    return Optional.empty();
+  }
 }

@@ -29,6 +29,17 @@ public interface NetworkProvider {
    */
   Network open(Member member);
 
+  /**
+   * Opens and closes a rank's end, and returns a few words on what it uses. It warns if that is
+   * much slower than what the host has.
+   *
+   * @throws JcclException if the network cannot work here, with the reason and the fix
+   */
+  default String tryOut(Member member) {
+    open(member).close();
+    return name();
+  }
+
   /** Does {@link #open}, with {@link Network#oneSided} where this kind of network has it. */
   default Network openOneSided(Member member) {
     return open(member);

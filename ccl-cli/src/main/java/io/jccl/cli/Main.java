@@ -2,6 +2,8 @@ package io.jccl.cli;
 
 import io.jccl.JcclException;
 import io.jccl.cli.explain.ExplainCommand;
+import io.jccl.cli.info.InfoCommand;
+import io.jccl.cli.report.ReportCommand;
 import io.jccl.cli.topo.TopoCommand;
 import io.jccl.runtime.info.Facility;
 import java.io.IOException;
@@ -34,6 +36,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       TopoCommand.class,
       TuneCommand.class,
       InfoCommand.class,
+      ReportCommand.class,
     })
 public final class Main {
   @Option(

@@ -18,7 +18,9 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -141,22 +143,36 @@ final class Libhdf5 {
   }
 
   private static SymbolLookup load() {
-    for (int i = 0; loaded == null && i < NAMES.size() * VERSIONS.size(); i++) {
-      try {
-        String file = NAMES.get(i % NAMES.size()) + VERSIONS.get(i / NAMES.size());
-        // Earlier versions lack this function, and have handles of 32 bits.
-        SymbolLookup found = SymbolLookup.libraryLookup(file, Arena.global());
-        loaded = found.find("H5Fstart_swmr_write").isPresent() ? found : null;
-      } catch (IllegalArgumentException _) {
-        // The next name may do.
-      }
+    if (loaded == null) {
+      // Conda puts none of its folders where the loader looks.
+      Stream<String> inConda =
+          Stream.ofNullable(System.getenv("CONDA_PREFIX")).map(prefix -> prefix + "/lib/");
+      loaded =
+          Stream.concat(Stream.of(""), inConda)
+              .flatMap(
+                  folder ->
+                      VERSIONS.stream()
+                          .flatMap(version -> NAMES.stream().map(name -> folder + name + version)))
+              .flatMap(file -> open(file).stream())
+              .findFirst()
+              .orElse(null);
     }
     if (loaded == null) {
       throw new JcclException(
           "libhdf5, 1.10 or later, was not found. Install it (apt install hdf5-tools, or conda"
-              + " install -c conda-forge hdf5), or put its folder in LD_LIBRARY_PATH.");
+              + " install -c conda-forge hdf5 in the active environment), or put its folder in LD_LIBRARY_PATH.");
     }
     return loaded;
+  }
+
+  private static Optional<SymbolLookup> open(String file) {
+    try {
+      // Earlier versions lack this function, and have handles of 32 bits.
+      return Optional.of(SymbolLookup.libraryLookup(file, Arena.global()))
+          .filter(found -> found.find("H5Fstart_swmr_write").isPresent());
+    } catch (IllegalArgumentException _) {
+      return Optional.empty();
+    }
   }
 
   private interface Closer extends AutoCloseable {

@@ -1,6 +1,8 @@
 package io.jccl.runtime;
 
 import io.jccl.Counters;
+import io.jccl.Straggler;
+import io.jccl.runtime.control.ControlPlane;
 import io.jccl.runtime.control.Journal;
 import io.jccl.runtime.control.RankMap;
 import io.jccl.runtime.transport.TrafficCounters;
@@ -8,6 +10,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class CommunicatorCounters implements Counters {
   private final RankMap ranks;
   private final Journal journal;
+  private final ControlPlane control;
   private final List<TrafficCounters> own;
   private final List<CommunicatorCounters> helpers = new ArrayList<>();
   private @Nullable TrafficCounters ofClosedHelpers;
@@ -27,6 +31,7 @@ final class CommunicatorCounters implements Counters {
 
   CommunicatorCounters(CommunicatorResources resources) {
     this.ranks = resources.group.ranks();
+    this.control = resources.context.control();
     this.journal = resources.journal;
     this.own = List.of(resources.links.traffic(), resources.p2p.links().traffic());
   }
@@ -71,6 +76,14 @@ final class CommunicatorCounters implements Counters {
   @Override
   public Duration waitedFor(int rank) {
     return Duration.ofNanos(sum(TrafficCounters::waitedNanos, ranks.known(rank)));
+  }
+
+  @Override
+  public Optional<Straggler> straggler() {
+    return control
+        .straggler()
+        .filter(found -> ranks.find(found.rank()) != RankMap.ABSENT)
+        .map(found -> new Straggler(ranks.find(found.rank()), found.lateness(), found.period()));
   }
 
   private synchronized long sum(Reading reading, int rank) {

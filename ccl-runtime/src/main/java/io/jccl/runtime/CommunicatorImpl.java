@@ -14,6 +14,7 @@ import io.jccl.runtime.collective.engine.BlockingView;
 import io.jccl.runtime.collective.plan.ScheduleCache;
 import io.jccl.runtime.control.RankMap;
 import io.jccl.runtime.control.Supervisor;
+import io.jccl.runtime.info.Placed;
 import io.jccl.runtime.info.Tunable;
 import io.jccl.selector.CostModel;
 import io.jccl.spi.HelperSupport;
@@ -23,7 +24,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The {@link Communicator}. */
-final class CommunicatorImpl extends BlockingView implements Communicator, HelperSupport, Tunable {
+final class CommunicatorImpl extends BlockingView
+    implements Communicator, HelperSupport, Placed, Tunable {
   private final CommunicatorResources resources;
   private final RankMap ranks;
   private final Supervisor supervisor;
@@ -195,6 +197,11 @@ final class CommunicatorImpl extends BlockingView implements Communicator, Helpe
   @Override
   public HelperSupport.Scope working() {
     return supervisor.threads().working();
+  }
+
+  @Override
+  public Placement placement() {
+    return Placements.of(resources);
   }
 
   @Override

@@ -53,7 +53,7 @@ final class CommunicatorResources implements Supervisor.Listener {
   CommunicatorResources(Context context, long id, String name, Group group) {
     Settings settings = context.settings();
     Timeout timeout = Timeout.of(settings.callTimeout());
-    Timeline timeline = context.newTimeline();
+    Timeline timeline = context.newTimeline(id, group.ranks().size());
     IdleStrategy.Pace pace = context.pace(group.spansNodes());
     this.context = context;
     this.group = group;

@@ -45,7 +45,8 @@ public final class BarrierStage {
   /**
    * Returns this task's communicator, once all tasks have called.
    *
-   * @param config its rank, size, rendezvous and secret are replaced by the stage's
+   * @param config its rank, size, rendezvous and secret are replaced by the stage's. Unless it or
+   *     {@code JCCL_CUDA_DEVICE} names a GPU, the rank uses the first that Spark has given the task
    * @throws IllegalStateException if this thread is not a barrier task's
    * @throws IllegalArgumentException if a setting has a bad value
    * @throws JcclException if the tasks cannot reach each other, or disagree on their settings
@@ -55,9 +56,9 @@ public final class BarrierStage {
       throw new IllegalStateException(
           "This thread is not a barrier task's. Connect inside rdd.barrier().mapPartitions or, from Java, BarrierStage.mapPartitions.");
     }
-    try (StageRendezvous rendezvous = StageRendezvous.share(task)) {
+    try (StageRendezvous rendezvous = StageRendezvous.share(task, config)) {
       TaskWatcher watcher = TaskWatcher.of(task);
-      return watcher.adopt(Communicator.connect(rendezvous.applyTo(config)));
+      return watcher.adopt(Communicator.connect(TaskGpu.applyTo(rendezvous.applyTo(config), task)));
     }
   }
 }

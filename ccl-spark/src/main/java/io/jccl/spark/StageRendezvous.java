@@ -7,16 +7,24 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.security.SecureRandom;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.apache.spark.BarrierTaskContext;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where one attempt at a stage meets, and with what secret. The first task picks both, and tells
  * the others through Spark. It holds the port until it is closed.
  */
 final class StageRendezvous implements AutoCloseable {
+  private static final Pattern RANGE = Pattern.compile("(\\d{1,5})\\s*-\\s*(\\d{1,5})");
+
   private final BarrierTaskContext task;
   private final List<String> hosts;
 
@@ -35,11 +43,11 @@ final class StageRendezvous implements AutoCloseable {
   }
 
   /** Returns once all tasks have it. */
-  static StageRendezvous share(BarrierTaskContext task) {
+  static StageRendezvous share(BarrierTaskContext task, Config config) {
     var rendezvous = new StageRendezvous(task);
     boolean shared = false;
     try {
-      rendezvous.share();
+      rendezvous.share(config);
       shared = true;
       return rendezvous;
     } finally {
@@ -49,9 +57,9 @@ final class StageRendezvous implements AutoCloseable {
     }
   }
 
-  private void share() {
+  private void share(Config config) {
     // Spark takes a second over each allGather, so there is just the one.
-    String[] words = task.allGather(task.partitionId() == 0 ? write() : "")[0].split(" ", 2);
+    String[] words = task.allGather(task.partitionId() == 0 ? write(config) : "")[0].split(" ", 2);
     rendezvous = words[0];
     secret = words[1];
   }
@@ -74,14 +82,36 @@ final class StageRendezvous implements AutoCloseable {
     }
   }
 
-  private String write() {
-    boolean oneHost = hosts.stream().allMatch(hosts.getFirst()::equals);
-    try {
-      reservation.setReuseAddress(true);
-      reservation.bind(new InetSocketAddress(oneHost ? InetAddress.getLoopbackAddress() : null, 0));
-    } catch (IOException e) {
-      throw new JcclException("The stage's first task cannot get a port: " + e.getMessage(), e);
+  /** They are shuffled, since stages that start together can reserve the same. */
+  private static List<Integer> portsOf(Config config) {
+    Matcher range = RANGE.matcher(config.get("JCCL_PORT_RANGE").orElse(""));
+    List<Integer> ports = new ArrayList<>();
+    if (range.matches()) {
+      int last = Math.min(Integer.parseInt(range.group(2)), 0xFFFF);
+      IntStream.rangeClosed(Integer.parseInt(range.group(1)), last).forEach(ports::add);
     }
+    Collections.shuffle(ports);
+    // A bad range is for connect to refuse, on every task.
+    return ports.isEmpty() ? List.of(0) : ports;
+  }
+
+  private void reserve(@Nullable InetAddress address, List<Integer> ports) {
+    IOException last = null;
+    for (int port : ports) {
+      try {
+        reservation.setReuseAddress(true);
+        reservation.bind(new InetSocketAddress(address, port));
+        return;
+      } catch (IOException e) {
+        last = e;
+      }
+    }
+    throw new JcclException("The stage's first task cannot get a port: " + last, last);
+  }
+
+  private String write(Config config) {
+    boolean oneHost = hosts.stream().allMatch(hosts.getFirst()::equals);
+    reserve(oneHost ? InetAddress.getLoopbackAddress() : null, portsOf(config));
     byte[] random = new byte[16];
     new SecureRandom().nextBytes(random);
     return "%s:%s %s"

@@ -11,6 +11,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
@@ -28,12 +29,17 @@ final class Cluster implements AutoCloseable {
   interface Task extends FlatMapFunction<Iterator<Integer>, String> {}
 
   Cluster(String master) throws IOException {
+    this(master, Map.of());
+  }
+
+  Cluster(String master, Map<String, String> settings) throws IOException {
+    var conf = new SparkConf();
+    settings.forEach(conf::set);
     // Spark insists on this directory, but the executors get their jars from our class path.
     Files.createDirectories(Path.of(System.getenv("SPARK_HOME"), "jars"));
     spark =
         new JavaSparkContext(
-            new SparkConf()
-                .setMaster(master)
+            conf.setMaster(master)
                 .setAppName("test")
                 .set("spark.ui.enabled", "false")
                 .set("spark.log.level", "OFF")

@@ -8,6 +8,8 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /** One node's NUMA nodes, PCIe switches, GPUs, GPU links and NICs. Immutable. */
 public final class Hardware {
@@ -55,6 +57,18 @@ public final class Hardware {
    * @throws IllegalArgumentException naming the file, the line and the cause
    */
   public static Hardware read(Path file) {
+    return read(file, UnaryOperator.identity());
+  }
+
+  /**
+   * Likewise for the machine that a job runs on. NCCL's files may leave much out, so one of those
+   * is laid over what was detected.
+   */
+  public static Hardware readOver(Path file, Supplier<Hardware> detected) {
+    return read(file, partial -> FileOverlay.of(partial, detected.get()));
+  }
+
+  private static Hardware read(Path file, UnaryOperator<Hardware> complete) {
     String prefix = "Cannot read the topology file " + file;
     try (InputStream in = Files.newInputStream(file)) {
       byte[] document = in.readNBytes(XmlParser.MAX_BYTES + 1);
@@ -65,7 +79,7 @@ public final class Hardware {
       XmlElement root = XmlParser.parse(document);
       return switch (root.name()) {
         case "topology" -> HwlocReader.read(root, PortProbe.NONE).finish(file + " (hwloc XML)");
-        case "system" -> NcclReader.read(root).finish(file + " (NCCL XML)");
+        case "system" -> complete.apply(NcclReader.read(root).finish(file + " (NCCL XML)"));
         default ->
             throw root.error(
                 "The root element is <"

@@ -198,19 +198,28 @@ final class HwlocReader {
     List<Port> rdma = new ArrayList<>();
     List<Port> interfaces = new ArrayList<>();
     List<String> interfaceNames = new ArrayList<>();
+    boolean hasLid = false;
     for (XmlElement driver : device.children("object")) {
       // Format 2 numbers the kinds of OS device; format 3 gives each a bit.
       int kind = driver.integer("osdev_type", 0);
       String name = driver.get("name");
       if (format3 ? (kind & 32) != 0 : kind == 3) {
         rdma.add(probe.rdmaDevice(name));
+        hasLid |= hasLid(driver);
       } else if (format3 ? (kind & 16) != 0 : kind == 2) {
         interfaces.add(probe.networkInterface(name));
         interfaceNames.add(name);
       }
     }
-    LinkClass link = identityOf(device).network(!rdma.isEmpty());
+    LinkClass link = hasLid ? LinkClass.INFINIBAND : identityOf(device).network(!rdma.isEmpty());
     inventory.addNic(link, rdma.isEmpty() ? interfaces : rdma, interfaceNames, slot);
+  }
+
+  /** Only an InfiniBand port is given a local id, and a ConnectX-3's PCI class does not tell. */
+  private static boolean hasLid(XmlElement driver) {
+    return driver.children("info").stream()
+        .filter(info -> info.get("name").matches("Port\\d+LID"))
+        .anyMatch(info -> !info.get("value").matches("(0x)?(0*|ffff)"));
   }
 
   private static Slot slotOf(XmlElement object, int numaNode, int parent) {

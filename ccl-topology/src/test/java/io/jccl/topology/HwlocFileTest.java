@@ -41,6 +41,19 @@ class HwlocFileTest {
   }
 
   @Test
+  void aLidMarksInfiniBandWhateverThePciClass() {
+    String connectX3 =
+        Fixtures.HWLOC
+            .replace("0200 [15b3:101d]", "0280 [15b3:1003]")
+            .replace(
+                "name=\"mlx5_0\" osdev_type=\"3\"/>",
+                "name=\"mlx4_0\" osdev_type=\"3\"><info name=\"Port1LID\" value=\"0x1f\"/></object>");
+    assertThat(Fixtures.read(connectX3).nics().getLast().link()).isEqualTo(LinkClass.INFINIBAND);
+    assertThat(Fixtures.read(connectX3.replace("0x1f", "0x0")).nics().getLast().link())
+        .isEqualTo(LinkClass.RDMA_ETHERNET);
+  }
+
+  @Test
   void theBandwidthMatrixGivesGpuLinks() {
     assertThat(hardware.gpuLinks()).containsExactly(new GpuLink(0, 1, LinkClass.XGMI, 100e9));
   }

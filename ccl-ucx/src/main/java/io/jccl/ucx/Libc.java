@@ -2,6 +2,7 @@ package io.jccl.ucx;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -9,10 +10,14 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.util.Optional;
+import java.util.function.Consumer;
 
-/** The process's environment and dynamic loader. The JDK's own loading hides why it failed. */
+/**
+ * The process's environment, streams and dynamic loader. The JDK's own loading hides why it failed.
+ */
 @SuppressWarnings("restricted")
 final class Libc {
+  private static final long CAPTURED_BYTES = 64 << 10;
   private static final int RTLD_NOW = 2;
   private static final int RTLD_NOLOAD = 4;
 
@@ -26,6 +31,22 @@ final class Libc {
   void setDefault(String name, String value) {
     try (Arena arena = Arena.ofConfined()) {
       setenv.invoke(arena.allocateFrom(name), arena.allocateFrom(value), 0);
+    } catch (Throwable e) {
+      throw Unchecked.from(e);
+    }
+  }
+
+  /** Returns the first 64 KiB of what C code prints to a stream. */
+  static String capture(Consumer<MemorySegment> printer) {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment text = arena.allocate(CAPTURED_BYTES + 1);
+      MemorySegment stream =
+          (MemorySegment)
+              function("fmemopen", FunctionDescriptor.of(ADDRESS, ADDRESS, JAVA_LONG, ADDRESS))
+                  .invokeExact(text, CAPTURED_BYTES, arena.allocateFrom("w"));
+      printer.accept(stream);
+      function("fclose", FunctionDescriptor.ofVoid(ADDRESS)).invokeExact(stream);
+      return text.getString(0);
     } catch (Throwable e) {
       throw Unchecked.from(e);
     }

@@ -2,6 +2,8 @@ package io.jccl.ucx;
 
 import io.jccl.JcclException;
 import io.jccl.ucx.generated.Ucp;
+import java.lang.foreign.Arena;
+import java.lang.foreign.SymbolLookup;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -36,6 +38,12 @@ final class Library {
       case Failed(String reason, String fix) ->
           throw new JcclException("UCX cannot be loaded: " + reason + ". " + fix);
     };
+  }
+
+  /** Is for a function that has no binding. */
+  @SuppressWarnings("restricted")
+  static SymbolLookup lookup(Arena arena) {
+    return SymbolLookup.libraryLookup(SONAME, arena);
   }
 
   /** Returns what to load, best first: LD_LIBRARY_PATH's, then conda's, then the system's. */

@@ -37,6 +37,10 @@ final class UcxNetwork implements Network {
     remoteMemory = context.isOneSided() ? new RemoteMemory(context, this::peer, null) : null;
   }
 
+  Resources resources() {
+    return Resources.of(context);
+  }
+
   @Override
   public byte[] address() {
     checkOpen();

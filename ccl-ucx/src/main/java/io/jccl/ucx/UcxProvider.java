@@ -2,6 +2,7 @@ package io.jccl.ucx;
 
 import io.jccl.spi.Network;
 import io.jccl.spi.NetworkProvider;
+import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.util.Map;
 
@@ -53,7 +54,18 @@ public final class UcxProvider implements NetworkProvider {
     return open(member, true);
   }
 
-  private static Network open(Member member, boolean oneSided) {
+  @Override
+  public String tryOut(Member member) {
+    try (UcxNetwork network = open(member, false)) {
+      Resources resources = network.resources();
+      resources
+          .unusedRdma(Devices.of(member.address()), System.getenv())
+          .ifPresent(warning -> System.getLogger("io.jccl").log(Level.WARNING, warning));
+      return name() + " over " + resources;
+    }
+  }
+
+  private static UcxNetwork open(Member member, boolean oneSided) {
     Version version = Library.require();
     Devices devices = Devices.of(member.address()).preferring(member.nics());
     Map<String, String> settings =

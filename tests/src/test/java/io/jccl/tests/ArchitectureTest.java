@@ -103,7 +103,7 @@ class ArchitectureTest {
           collective.host   | call collective.plan kernel transport
           collective.plan   | call kernel settings
           control           | call observe settings transport.socket
-          info              | bootstrap device kernel transport.shm
+          info              | bootstrap device kernel settings transport.shm
           local             | kernel
           observe           | call
           transport..       | ''

@@ -17,11 +17,10 @@ import java.util.regex.Pattern;
 /** Builds the command line of a JVM that has the library and native access. */
 public final class Jvm {
   private static final String CLI = "io.jccl.cli";
-  private static final String PICOCLI = "info.picocli";
+  private static final Set<String> COMMAND_ONLY = Set.of(CLI, "info.picocli", "com.google.gson");
 
-  /** The library, the command, and what they depend on. */
-  private static final Pattern OURS =
-      Pattern.compile("(io\\.jccl|jcuda|jcublas)(\\..+)?|" + Pattern.quote(PICOCLI));
+  /** The library, and what it depends on. */
+  private static final Pattern OURS = Pattern.compile("(io\\.jccl|jcuda|jcublas)(\\..+)?");
 
   private final List<String> options;
 
@@ -80,7 +79,7 @@ public final class Jvm {
 
   private static Map<String, Path> library() {
     Map<String, Path> modules = ownModules();
-    modules.keySet().removeAll(Set.of(CLI, PICOCLI));
+    modules.keySet().removeAll(COMMAND_ONLY);
     return modules;
   }
 
@@ -91,7 +90,7 @@ public final class Jvm {
     for (String entry : path.split(File.pathSeparator, -1)) {
       for (ModuleReference module : modulesIn(Path.of(entry))) {
         String name = module.descriptor().name();
-        if (OURS.matcher(name).matches()) {
+        if (OURS.matcher(name).matches() || COMMAND_ONLY.contains(name)) {
           modules.putIfAbsent(name, Path.of(module.location().orElseThrow()));
         }
       }

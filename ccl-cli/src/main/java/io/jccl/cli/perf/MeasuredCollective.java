@@ -63,7 +63,7 @@ public enum MeasuredCollective {
   }
 
   /** Returns what turns size over time into the rate of the busiest link, whatever the ranks. */
-  double busFactor(int ranks) {
+  public double busFactor(int ranks) {
     double others = (ranks - 1.0) / ranks;
     return switch (this) {
       case ALL_REDUCE -> 2 * others;

@@ -39,10 +39,7 @@ public final class Applicant implements AutoCloseable {
   /** Returns how an applicant differs from a job in what ranks must share, if it does. */
   static Optional<String> differenceFrom(Settings job, byte[] traits) {
     Map<String, String> ours = traitsOf(job);
-    Map<String, String> theirs = new TreeMap<>();
-    new Message.Reader(traits)
-        .list(in -> Map.entry(in.text(), in.text()))
-        .forEach(each -> theirs.put(each.getKey(), each.getValue()));
+    Map<String, String> theirs = SettingsDifferences.decode(traits);
     return Stream.concat(ours.keySet().stream(), theirs.keySet().stream())
         .filter(key -> !Objects.equals(ours.get(key), theirs.get(key)))
         .findFirst()
@@ -109,11 +106,7 @@ public final class Applicant implements AutoCloseable {
     }
     leader = callers.removeLast();
     callers.forEach(ControlConnection::close);
-    leader.send(
-        new Message()
-            .list(
-                traitsOf(settings).entrySet(), (out, e) -> out.text(e.getKey()).text(e.getValue()))
-            .toBytes());
+    leader.send(SettingsDifferences.encode(traitsOf(settings)));
     return true;
   }
 

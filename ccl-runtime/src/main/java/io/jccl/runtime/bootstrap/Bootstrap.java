@@ -9,7 +9,6 @@ import io.jccl.runtime.settings.Settings;
 import io.jccl.runtime.transport.shm.SharedDirectory;
 import io.jccl.runtime.transport.shm.ShmTransport;
 import io.jccl.runtime.transport.socket.Listener;
-import io.jccl.runtime.transport.socket.Message;
 import io.jccl.spi.CollectiveCheck;
 import io.jccl.spi.CollectiveCheck.Outcomes;
 import io.jccl.spi.NetworkProvider.Member;
@@ -19,13 +18,12 @@ import io.jccl.topology.Site;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntPredicate;
 import java.util.function.Supplier;
@@ -37,6 +35,9 @@ import org.jspecify.annotations.Nullable;
  * If that fails on any rank, it fails on all, and leaves nothing behind.
  */
 public final class Bootstrap {
+  /** Of ranks whose settings differ, so many tell theirs. */
+  private static final int MOST_TELLERS = 8;
+
   private final Settings settings;
   private final int rank;
   private final Contact contact;
@@ -122,7 +123,10 @@ public final class Bootstrap {
     List<Site> sites =
         sitesOf(
             () -> {
-              settings.topologyFile().map(Hardware::read).ifPresent(given::set);
+              settings
+                  .topologyFile()
+                  .map(file -> Hardware.readOver(file, () -> Detected.HARDWARE))
+                  .ifPresent(given::set);
               boolean needsNics = given.get() != null || neighbours.size() < peers.size();
               Hardware known = needsNics ? hardware.get() : Hardware.detectNumaNodes();
               return Site.of(known, sharesMemory ? neighbours.getFirst() : rank, settings.podId());
@@ -184,34 +188,17 @@ public final class Bootstrap {
 
   /** Fails, in the same words on all ranks, if any two differ in a setting that they must share. */
   private void requireSameSettings() {
-    long first = peers.getFirst().settingsHash();
-    int odd =
-        IntStream.range(0, peers.size())
-            .filter(r -> peers.get(r).settingsHash() != first)
-            .min()
-            .orElse(0);
-    if (odd == 0) {
-      return;
+    Map<Long, Integer> firstWith = new HashMap<>();
+    for (int peer = 0; peer < peers.size(); peer++) {
+      firstWith.putIfAbsent(peers.get(peer).settingsHash(), peer);
     }
-    Map<String, String> told = rank == 0 || rank == odd ? settings.agreed() : Map.of();
-    List<byte[]> all =
-        allGather(
-            new Message()
-                .list(told.entrySet(), (out, each) -> out.text(each.getKey()).text(each.getValue()))
-                .toBytes());
-    SortedMap<String, String[]> values = new TreeMap<>();
-    for (int side = 0; side < 2; side++) {
-      var in = new Message.Reader(all.get(side * odd));
-      for (int left = in.smallNumber(); left > 0; left--) {
-        values.computeIfAbsent(in.text(), _ -> new String[] {"not set", "not set"})[side] =
-            in.text();
-      }
+    if (firstWith.size() > 1) {
+      List<Integer> tellers = firstWith.values().stream().sorted().limit(MOST_TELLERS).toList();
+      Map<String, String> told = tellers.contains(rank) ? settings.agreed() : Map.of();
+      List<byte[]> all = allGather(SettingsDifferences.encode(told));
+      throw new JcclException(
+          "Connecting failed: " + SettingsDifferences.describe(all, tellers, this::nameOf));
     }
-    values.values().removeIf(pair -> pair[0].equals(pair[1]));
-    String[] pair = values.firstEntry().getValue();
-    throw new JcclException(
-        "Connecting failed: %s is %s on %s but %s on %s. It must be the same on all ranks."
-            .formatted(values.firstKey(), pair[0], nameOf(0), pair[1], nameOf(odd)));
   }
 
   /** If any rank of a host cannot share memory, all do without, and each is a node of its own. */

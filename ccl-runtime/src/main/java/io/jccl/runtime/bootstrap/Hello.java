@@ -30,7 +30,8 @@ public record Hello(
     Duration liveness,
     String address,
     String trouble) {
-  static final String THIS_PROCESS = hostName() + ", pid " + ProcessHandle.current().pid();
+  public static final String THIS_HOST = hostName();
+  static final String THIS_PROCESS = THIS_HOST + ", pid " + ProcessHandle.current().pid();
 
   /** Returns the hello of a rank in this process. */
   static Hello of(Settings settings, Duration timeLeft, String address, String trouble) {

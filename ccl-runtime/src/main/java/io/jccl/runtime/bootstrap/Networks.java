@@ -1,8 +1,11 @@
 package io.jccl.runtime.bootstrap;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.jccl.JcclException;
 import io.jccl.runtime.transport.tcp.TcpProvider;
 import io.jccl.spi.CollectiveCheck;
+import io.jccl.spi.CollectiveCheck.Outcomes;
 import io.jccl.spi.NetworkProvider;
 import io.jccl.spi.NetworkProvider.Member;
 import java.lang.System.Logger.Level;
@@ -22,7 +25,7 @@ public final class Networks {
   /**
    * The best network that works on all ranks.
    *
-   * @param description its name, and why better ones were passed over
+   * @param description what this rank uses of it, and why better ones were passed over
    */
   public record Chosen(NetworkProvider provider, String description) {}
 
@@ -79,19 +82,16 @@ public final class Networks {
   Chosen choose(CollectiveCheck check, List<String> candidates, Member member) {
     String reasons = "";
     for (String name : candidates) {
-      Optional<String> trouble = check.attempt(() -> tryOut(name, member)).firstTrouble(_ -> true);
+      Outcomes outcomes = check.attempt(() -> provider(name).tryOut(member).getBytes(UTF_8));
+      Optional<String> trouble = outcomes.firstTrouble(_ -> true);
       if (trouble.isEmpty()) {
+        String own = new String(outcomes.values().get(member.rank()), UTF_8);
         return new Chosen(
-            provider(name), reasons.isEmpty() ? name : name + " (" + reasons.strip() + ")");
+            provider(name), reasons.isEmpty() ? own : own + " (" + reasons.strip() + ")");
       }
       reasons += " " + name + " does not work: " + trouble.get();
     }
     throw new JcclException("Connecting failed." + reasons);
-  }
-
-  private byte[] tryOut(String name, Member member) {
-    provider(name).open(member).close();
-    return new byte[0];
   }
 
   private NetworkProvider provider(String name) {

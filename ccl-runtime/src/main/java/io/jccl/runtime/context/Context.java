@@ -6,7 +6,9 @@ import static java.util.Objects.requireNonNull;
 import io.jccl.runtime.bootstrap.Bootstrap;
 import io.jccl.runtime.bootstrap.BootstrapRoot;
 import io.jccl.runtime.bootstrap.Contact;
+import io.jccl.runtime.bootstrap.Hello;
 import io.jccl.runtime.bootstrap.Lobby;
+import io.jccl.runtime.bootstrap.Networks;
 import io.jccl.runtime.bootstrap.Rendezvous;
 import io.jccl.runtime.bootstrap.Roster;
 import io.jccl.runtime.collective.host.Scratch;
@@ -15,6 +17,7 @@ import io.jccl.runtime.control.RankMap;
 import io.jccl.runtime.control.Supervisor;
 import io.jccl.runtime.control.Timeout;
 import io.jccl.runtime.device.GpuChoice;
+import io.jccl.runtime.observe.BeanRegistration;
 import io.jccl.runtime.observe.Timeline;
 import io.jccl.runtime.observe.TraceFile;
 import io.jccl.runtime.p2p.P2pEngine;
@@ -32,6 +35,7 @@ import io.jccl.topology.Topology;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Executor;
@@ -61,6 +65,7 @@ public final class Context {
   private final ProgressThread progressThread;
   private final ExecutorService asyncThreads;
   private final Scratch.Pool scratch = new Scratch.Pool();
+  private final BeanRegistration bean;
   private int open;
   private long made;
 
@@ -95,6 +100,7 @@ public final class Context {
     this.asyncThreads =
         Executors.newCachedThreadPool(
             Thread.ofPlatform().daemon().name("jccl-async-" + settings.rank()).factory());
+    this.bean = new BeanRegistration(settings.rank(), settings.size(), job.control()::straggler);
     gpuChoice.register();
     job.control().onEachTick(this::tick);
   }
@@ -157,8 +163,10 @@ public final class Context {
     return job.node().buffers().newOwner();
   }
 
-  public synchronized Timeline newTimeline() {
-    return trace.isOn() ? new Timeline(settings.rank(), made++) : Timeline.OFF;
+  public synchronized Timeline newTimeline(long id, int ranks) {
+    return trace.isOn()
+        ? new Timeline(new Timeline.Place(settings.rank(), Hello.THIS_HOST, id, ranks), made++)
+        : Timeline.OFF;
   }
 
   public boolean isOfOneJobWith(Context other) {
@@ -176,6 +184,16 @@ public final class Context {
   /** Returns where this rank listens, unless it is alone. */
   public Optional<InetAddress> address() {
     return Optional.of(job.address()).filter(_ -> settings.size() > 1);
+  }
+
+  /** Returns the names of the NICs that this rank has been given; none for any. */
+  public List<String> nics() {
+    return job.nics();
+  }
+
+  /** Describes the network between nodes, unless there is one node. */
+  public Optional<String> network() {
+    return Optional.ofNullable(job.network()).map(Networks.Chosen::description);
   }
 
   /** Describes some ranks to the job that they will grow into. */
@@ -251,7 +269,7 @@ public final class Context {
             ranks.size(),
             node,
             near == 1 ? "no peer" : "shared memory",
-            near == ranks.size() ? "no peer" : requireNonNull(job.network()).description(),
+            near == ranks.size() ? "no peer" : network().orElseThrow(),
             ranks.rank() == 0 ? "The topology has " + topology + "." : "")
         .strip();
   }
@@ -276,6 +294,7 @@ public final class Context {
     }
     Optional.ofNullable(job.root()).ifPresent(BootstrapRoot::close);
     lobby.ifPresent(Lobby::close);
+    bean.close();
     asyncThreads.shutdown();
     progressThread.close();
     control().close(null);
@@ -286,6 +305,7 @@ public final class Context {
 
   private void tick() {
     job.node().tidy();
+    bean.tick();
     BootstrapRoot root = job.root();
     lobby.ifPresent(Lobby::serve);
     if (root != null) {

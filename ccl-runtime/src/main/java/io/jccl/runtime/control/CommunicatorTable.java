@@ -1,6 +1,8 @@
 package io.jccl.runtime.control;
 
+import io.jccl.Straggler;
 import io.jccl.runtime.control.ControlMessage.Gone;
+import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * message for an unknown id waits for the creations under way, and only then is known to be for one
  * that has been closed. Guarded by the control lock.
  */
-final class CommunicatorTable {
+final class CommunicatorTable implements StragglerDetector.Rank {
   private final ControlPlane control;
   private final Map<Long, CommunicatorProtocol> byId = new LinkedHashMap<>();
   private final TreeSet<Long> creations = new TreeSet<>();
@@ -95,6 +97,35 @@ final class CommunicatorTable {
     return Optional.of(
         new RankWaits(
             stamp, isAtRest, waits, all().stream().map(CommunicatorProtocol::position).toList()));
+  }
+
+  @Override
+  public List<StragglerDetector.Usage> usage() {
+    return all().stream()
+        .map(
+            each ->
+                new StragglerDetector.Usage(
+                    each.id,
+                    each.ranks.size(),
+                    each.journal.entered(),
+                    each.journal.time().nanos()))
+        .toList();
+  }
+
+  @Override
+  public void warnOf(Straggler straggler) {
+    if (all().isEmpty()) {
+      return;
+    }
+    System.getLogger("io.jccl")
+        .log(
+            Level.WARNING,
+            ("The job keeps waiting for %s: in the last %s s it entered calls %s ms later than a"
+                    + " typical rank. JCCL_TRACE_FILE and `jccl report` show which calls.")
+                .formatted(
+                    all().getFirst().ranks.nameOfJobRank(straggler.rank()),
+                    straggler.period().toSeconds(),
+                    straggler.lateness().toMillis()));
   }
 
   private void redeliver() {

@@ -1,14 +1,17 @@
 package io.jccl.runtime.control;
 
+import io.jccl.Straggler;
 import io.jccl.runtime.control.Consensus.Decision;
 import io.jccl.runtime.control.Consensus.Phase;
 import io.jccl.runtime.control.LaunchLog.Launch;
 import io.jccl.runtime.transport.socket.Message;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -170,6 +173,19 @@ sealed interface ControlMessage {
     }
   }
 
+  /** Down the job's tree: who holds it up. */
+  record Verdict(Optional<Straggler> straggler) implements ControlMessage {
+    @Override
+    public void writeTo(Message out) {
+      out.number(14).flag(straggler.isPresent());
+      straggler.ifPresent(
+          found ->
+              out.number(found.rank())
+                  .number(found.lateness().toNanos())
+                  .number(found.period().toNanos()));
+    }
+  }
+
   default byte[] encode(long communicator) {
     var out = new Message().number(communicator);
     writeTo(out);
@@ -201,8 +217,14 @@ sealed interface ControlMessage {
               in.bits(),
               Decision.read(in),
               in.smallNumber());
+      case 14 -> new Verdict(in.flag() ? Optional.of(readStraggler(in)) : Optional.empty());
       default -> throw new IllegalArgumentException("A peer sent a message with no known tag.");
     };
+  }
+
+  private static Straggler readStraggler(Message.Reader in) {
+    return new Straggler(
+        in.smallNumber(), Duration.ofNanos(in.number()), Duration.ofNanos(in.number()));
   }
 
   private static Map<ByteBuffer, BitSet> readAnswers(Message.Reader in) {

@@ -2,6 +2,7 @@ package io.jccl.runtime.control;
 
 import io.jccl.JcclException;
 import io.jccl.JcclTimeoutException;
+import io.jccl.Straggler;
 import io.jccl.algorithms.schedule.Blocks;
 import io.jccl.runtime.control.ControlMessage.Deadlock;
 import io.jccl.runtime.control.ControlMessage.Gathered;
@@ -37,6 +38,9 @@ public final class ControlPlane {
   /** In place of a communicator's id. */
   static final long JOB = -1;
 
+  /** Likewise, for the straggler detector, whose surveys are not those of the hang detector. */
+  private static final long STRAGGLERS = -2;
+
   static final long IDLE_TICK_MILLIS = 100;
   static final long BUSY_TICK_MILLIS = 20;
   static final long CLOSING_TICK_MILLIS = 5;
@@ -52,6 +56,7 @@ public final class ControlPlane {
   private final ControlNetwork network;
   private final FailureDetector detector;
   private final HangDetector hangs;
+  private final StragglerDetector stragglers;
   private final AllGather allGather;
   private final CommunicatorTable communicators = new CommunicatorTable(this);
   private final Thread thread;
@@ -90,6 +95,13 @@ public final class ControlPlane {
             rank, terms.size, terms.liveness.toNanos(), nextTick, events, this::noteLoss);
     ControlMessage.Sender toJob = (peer, message) -> send(peer, JOB, message);
     this.hangs = new HangDetector(rank, terms.size, detector.lost(), toJob, events);
+    this.stragglers =
+        new StragglerDetector(
+            rank,
+            terms.size,
+            detector.lost(),
+            (peer, message) -> send(peer, STRAGGLERS, message),
+            communicators);
     this.allGather = new AllGather(rank, terms.size, toJob);
     this.thread = Thread.ofPlatform().daemon().name("jccl-control-" + rank).unstarted(this::run);
     thread.start();
@@ -172,6 +184,11 @@ public final class ControlPlane {
 
   public UserThreads threads() {
     return threads;
+  }
+
+  /** Returns who has lately held the job up, by the job's numbers. It takes no lock. */
+  public Optional<Straggler> straggler() {
+    return stragglers.verdict();
   }
 
   public synchronized boolean isLost(int peer) {
@@ -360,6 +377,7 @@ public final class ControlPlane {
       latestWait = Math.max(latestWait, all.get(i).latestWait());
     }
     hangs.tick(now(), latestWait < 0 ? OptionalLong.empty() : OptionalLong.of(latestWait));
+    stragglers.tick(now());
     threads.forgetEnded();
     hurry(hangs.isBusy() ? Math.min(millis, BUSY_TICK_MILLIS) : millis);
   }
@@ -396,6 +414,8 @@ public final class ControlPlane {
       case Trace(String events) -> trace.write(events);
       case Heartbeat _, Lost _ -> {}
       case ControlMessage _ when !counts -> {}
+      case ControlMessage _ when communicator == STRAGGLERS ->
+          stragglers.receive(peer, message, now());
       case ControlMessage _ when communicator != JOB ->
           communicators.deliver(peer, communicator, message);
       case Gathered values -> allGather.receive(peer, values);

@@ -1,6 +1,7 @@
 package io.jccl.runtime.control;
 
 import io.jccl.runtime.call.Signature;
+import io.jccl.runtime.observe.CallTime;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
@@ -28,6 +29,7 @@ public final class Journal {
   private volatile long entered;
   private volatile long finished;
   private volatile long timeout = Long.MAX_VALUE;
+  private final CallTime time = new CallTime();
   private long fingerprint;
   private volatile JournalExtract.Refusal lastRefusal = new JournalExtract.Refusal(0, "");
   private volatile LaunchLog launches = LaunchLog.EMPTY;
@@ -72,6 +74,10 @@ public final class Journal {
   public void finish(long sequence) {
     TIMEOUT.setOpaque(this, Long.MAX_VALUE);
     FINISHED.setRelease(this, sequence);
+  }
+
+  public CallTime time() {
+    return time;
   }
 
   public long entered() {

@@ -5,10 +5,13 @@ import io.jccl.runtime.bootstrap.Hello;
 import io.jccl.runtime.bootstrap.Networks;
 import io.jccl.runtime.device.DeviceProvider;
 import io.jccl.runtime.kernel.NativeLibrary;
+import io.jccl.runtime.settings.Sources;
 import io.jccl.runtime.transport.shm.SharedDirectory;
 import io.jccl.topology.Hardware;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
@@ -20,6 +23,11 @@ public record Facility(String name, boolean works, String detail) {
   /** Returns the version of this library. */
   public static String version() {
     return Hello.thisVersion();
+  }
+
+  /** Returns whether a launcher or a script has started this process as one of several ranks. */
+  public static boolean isOneOfSeveralRanks() {
+    return Sources.ofProcess(Map.of(), Optional.empty()).describesOneOfSeveralRanks();
   }
 
   /** Tries every facility in this process. */

@@ -7,21 +7,34 @@ import jdk.jfr.FlightRecorder;
 
 /** Shows one rank's collective calls to whoever is looking. */
 public record Observer(Supplier<String> communicator, Timeline timeline) {
-  private static final boolean HAS_RECORDER =
-      ModuleLayer.boot()
-          .findModule("jdk.jfr")
-          .filter(Observer.class.getModule()::canRead)
-          .isPresent();
+  private static final boolean HAS_RECORDER = canUse("jdk.jfr");
+
+  /**
+   * How a call runs.
+   *
+   * @param modelSeconds 0 if the model cannot say
+   */
+  public record Way(String algorithm, boolean isOnDevice, double modelSeconds) {}
+
+  /** Returns whether this JVM has one of the JDK's modules that JCCL can do without. */
+  static boolean canUse(String module) {
+    return ModuleLayer.boot()
+        .findModule(module)
+        .filter(Observer.class.getModule()::canRead)
+        .isPresent();
+  }
 
   public boolean isOn() {
     return timeline.isOn() || isRecording();
   }
 
   /** Runs a call, and returns whether it succeeded. */
-  public boolean observe(Call call, String algorithm, long sequence, BooleanSupplier run) {
+  public boolean observe(Call call, Way way, long sequence, BooleanSupplier run) {
     long start = System.nanoTime();
     boolean succeeded =
-        isRecording() ? Recording.around(this, call, algorithm, sequence, run) : run.getAsBoolean();
+        isRecording()
+            ? Recording.around(this, call, way.algorithm, sequence, run)
+            : run.getAsBoolean();
     if (timeline.isOn()) {
       timeline.addCall(
           call.kind(),
@@ -30,9 +43,13 @@ public record Observer(Supplier<String> communicator, Timeline timeline) {
               + ",\"bytes\":"
               + call.bytes()
               + ",\"algorithm\":\""
-              + algorithm
+              + way.algorithm
               + "\",\"succeeded\":"
-              + succeeded,
+              + succeeded
+              + ",\"device\":"
+              + way.isOnDevice
+              + ",\"modelNanos\":"
+              + (long) (1e9 * way.modelSeconds),
           start);
     }
     return succeeded;

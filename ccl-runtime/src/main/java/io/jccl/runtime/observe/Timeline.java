@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Timeline {
   /** That of every communicator, where there is no file. */
-  public static final Timeline OFF = new Timeline(0, -1);
+  public static final Timeline OFF = new Timeline(new Place(0, "", 0, 0), -1);
 
   /** Spans beyond these, between two ticks, are counted and dropped. */
   private static final int MOST_PENDING = 20_000;
 
-  private final int process;
+  private final Place place;
   private final long firstTrack;
   private final BlockingQueue<Span> pending = new LinkedBlockingQueue<>(MOST_PENDING);
   private final AtomicLong dropped = new AtomicLong();
@@ -29,9 +29,16 @@ public final class Timeline {
   /** Takes track 0 for calls, and 1 for other waits. */
   private record Span(int track, Object name, String details, long start, long end) {}
 
-  /** Takes the rank's number in its whole job, and how many communicators it has made before. */
-  public Timeline(int jobRank, long index) {
-    this.process = jobRank;
+  /**
+   * Whose spans these are.
+   *
+   * @param communicator its id, which is the same on all its ranks
+   */
+  public record Place(int jobRank, String host, long communicator, int ranks) {}
+
+  /** Takes how many communicators the rank has made before. */
+  public Timeline(Place place, long index) {
+    this.place = place;
     this.firstTrack = 2 * index + 2;
   }
 
@@ -58,9 +65,11 @@ public final class Timeline {
     var text = new StringBuilder();
     if (!communicator.equals(labelled)) {
       labelled = communicator;
-      text.append(label("process_name", 0, "rank " + process))
-          .append(label("thread_name", 0, communicator))
-          .append(label("thread_name", 1, communicator + " waits"));
+      String members = ",\"communicator\":" + place.communicator + ",\"ranks\":" + place.ranks;
+      text.append(
+              label("process_name", 0, "rank " + place.jobRank, ",\"host\":" + quote(place.host)))
+          .append(label("thread_name", 0, communicator, members))
+          .append(label("thread_name", 1, communicator + " waits", ""));
     }
     for (int left = pending.size(); left > 0; left--) {
       text.append(format(pending.remove()));
@@ -90,9 +99,12 @@ public final class Timeline {
         + "}";
   }
 
-  private String label(String kind, int track, String name) {
-    String escaped = name.replaceAll("[\"\\\\]", "\\\\$0");
-    return event("M", kind, track, "\"name\":\"" + escaped + "\"") + "}";
+  private String label(String kind, int track, String name, String more) {
+    return event("M", kind, track, "\"name\":" + quote(name) + more) + "}";
+  }
+
+  private static String quote(String text) {
+    return '"' + text.replaceAll("[\"\\\\]", "\\\\$0") + '"';
   }
 
   /** Names of events are JCCL's own words, and need no escaping. */
@@ -102,7 +114,7 @@ public final class Timeline {
         + "\",\"name\":\""
         + name
         + "\",\"pid\":"
-        + process
+        + place.jobRank
         + ",\"tid\":"
         + (firstTrack + track)
         + ",\"args\":{"

@@ -3,6 +3,8 @@ package io.jccl.runtime.settings;
 import io.jccl.runtime.settings.Sources.Value;
 import io.jccl.spi.Ports;
 import io.jccl.spi.Setting;
+import io.jccl.topology.Hardware;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
@@ -32,12 +34,15 @@ enum Borrowed {
     }
   },
 
-  NCCL_TOPO_FILE(
-      Setting.TOPO_FILE,
-      "such a file may list only part of the machine. If it is whole, set JCCL_TOPO_FILE") {
+  NCCL_TOPO_FILE(Setting.TOPO_FILE, "it cannot be read, and `jccl topo --file` says why") {
     @Override
     @Nullable String translate(String text) {
-      return null;
+      try {
+        var _ = Hardware.read(Path.of(text));
+        return text;
+      } catch (IllegalArgumentException _) {
+        return null;
+      }
     }
   },
 

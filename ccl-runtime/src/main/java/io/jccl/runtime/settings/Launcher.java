@@ -40,8 +40,7 @@ enum Launcher {
           .filter(other -> job.variable("TORCHELASTIC_RUN_ID").isEmpty() && other.started(job))
           .findFirst()
           .filter(other -> other.find(Setting.SIZE, job).map(Value::text).equals(size))
-          // Outside srun, a batch script has Slurm's variables too, and may start ranks itself.
-          .filter(other -> other != SLURM || job.variable("SLURM_STEP_NUM_TASKS").isPresent());
+          .filter(other -> other.startsRanks(job));
     }
 
     @Override
@@ -134,6 +133,12 @@ enum Launcher {
                               new HostPort(firstHostOf(targets.text()), job.ports().fit(port))));
     }
 
+    // Outside srun, a batch script has these variables too, and may start ranks itself.
+    @Override
+    boolean startsRanks(Sources job) {
+      return job.variable("SLURM_STEP_NUM_TASKS").isPresent();
+    }
+
     // With a secret the store is left to the program, which may use MPI too.
     private Optional<MeetingPoint> storeOfStep(Sources job) {
       return pmiSocket(job)
@@ -194,6 +199,11 @@ enum Launcher {
 
   boolean started(Sources job) {
     return job.variable(rank).isPresent();
+  }
+
+  /** Returns whether it has started other processes like this one. */
+  boolean startsRanks(Sources job) {
+    return true;
   }
 
   /** Returns what it gives in place of a setting. */

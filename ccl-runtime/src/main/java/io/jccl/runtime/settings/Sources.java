@@ -58,9 +58,11 @@ public record Sources(
     return new Sources(explicit, store, System.getProperties(), System.getenv());
   }
 
-  /** Returns whether something has started this process as one rank of a job. */
-  public boolean describesARank() {
-    return find(Setting.RANK).isPresent() && find(Setting.SIZE).isPresent();
+  /** Returns whether something has started this process as one of several ranks. */
+  public boolean describesOneOfSeveralRanks() {
+    return find(Setting.RANK).isPresent()
+        && find(Setting.SIZE).filter(size -> !size.text.equals("1")).isPresent()
+        && launcher().filter(outer -> !outer.startsRanks(this)).isEmpty();
   }
 
   boolean hasSecret() {

@@ -67,6 +67,15 @@ class DeviceLinksTest {
     assertThat(lines).filteredOn(line -> line.contains("beta " + beta + " ns/B")).hasSize(gpus);
   }
 
+  @Test
+  void aVendorsFileThatListsNoLinkLeavesThemToNvml() throws IOException {
+    Path file = Files.writeString(directory.resolve("node"), BRIDGED.replaceAll("<nvlink.*?>", ""));
+    ProcessJob job =
+        new ProcessJob("2").environment("NCCL_TOPO_FILE", file).settings("CUEMU_NVLINK=switch");
+    assertThat(job.run(0, Rank.class)).filteredOn(line -> line.contains("beta 0.00392")).hasSize(2);
+    assertThat(job.errors()).doesNotContain("is ignored");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

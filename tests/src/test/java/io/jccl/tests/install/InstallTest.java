@@ -7,6 +7,7 @@ import io.jccl.tests.cli.Command;
 import io.jccl.tests.fault.Hosts;
 import io.jccl.tests.transport.NeedsUcx;
 import java.io.File;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -92,6 +93,73 @@ class InstallTest {
         .singleElement()
         .asString()
         .matches("test accuracy 0\\.(8[6-9]|9\\d)\\d");
+  }
+
+  @Test
+  void theDocumentedFatJarRunsByItselfAndAsTheImageRunsIt() throws Exception {
+    writeMain();
+    Files.writeString(
+        project.resolve("pom.xml"),
+        Newcomer.POM.formatted(String.join("", packagingBlocks("xml"))));
+    String image = packagingBlocks("dockerfile").getFirst().replace("\\\n", "");
+    String script =
+        """
+        export PATH=$JAVA_HOME/bin:$PATH; mvn -B -q -Dmaven.repo.local="$1" package >&2; cd target
+        %s >&2
+        """
+            .formatted(image.split("RUN (?=java)")[1].split("\n")[0]);
+    inProject(script, newcomer.repository()).lines();
+    String entry = image.split("ENTRYPOINT")[1].replaceAll("[\\[\\]\",\n]", "");
+    assertRunsOverUcx("cd target; java -jar app.jar");
+    assertRunsOverUcx("cd target; " + entry.replace("java ", "java -XX:AOTMode=on "));
+    NeedsUcx.require(
+        Command.of("scripts/emulate-gpu", "true").run().status() == 0, "There is no emulator.");
+    assertRunsOverUcx(Command.ROOT + "/scripts/emulate-gpu java -jar target/app.jar gpu");
+  }
+
+  @Test
+  void theDocumentedGradleBuildMakesARank() throws Exception {
+    NeedsUcx.require(System.getenv("GRADLE") != null, "GRADLE does not name the command.");
+    writeMain();
+    Files.writeString(project.resolve("settings.gradle.kts"), "rootProject.name = \"app\"");
+    Files.writeString(project.resolve("build.gradle.kts"), packagingBlocks("kotlin").getFirst());
+    // Maven has fetched all that it needs.
+    newcomer.resolve("ccl-ucx", "ccl-cuda");
+    String script =
+        "\"$GRADLE\" -q --offline --no-daemon -g .home -Dmaven.repo.local=\"$1\" installDist";
+    inProject(script, newcomer.repository()).lines();
+    assertRunsOverUcx("build/install/app/bin/app");
+  }
+
+  private void writeMain() throws IOException {
+    Path folder = Files.createDirectories(project.resolve("src/main/java/app"));
+    Files.writeString(folder.resolve("Main.java"), PROGRAM);
+  }
+
+  private static List<String> packagingBlocks(String language) throws IOException {
+    String page = Files.readString(newcomer.checkout().resolve("docs/packaging.md"));
+    return Stream.of(page.split("```" + language + "\n"))
+        .skip(1)
+        .map(rest -> rest.split("```")[0])
+        .toList();
+  }
+
+  private void assertRunsOverUcx(String rank) throws Exception {
+    String script =
+        """
+        export PATH=$JAVA_HOME/bin:$PATH JCCL_SIZE=2 JCCL_RENDEZVOUS=$PWD/meeting JCCL_IF_IP=127.0.0.1 JCCL_NET=ucx
+        for r in 0 1; do (export JCCL_RANK=$r JCCL_NODE_ID=$r; %s) & done; wait
+        """;
+    Command.Outcome outcome = inProject(script.formatted(rank), "");
+    assertThat(outcome.lines()).as(outcome.err()).containsExactly("3.0", "3.0");
+    assertThat(outcome.err()).doesNotContain("restricted");
+  }
+
+  private Command.Outcome inProject(String script, Object argument) throws Exception {
+    return Command.of("sh", "-ec", script, "sh", argument)
+        .in(project)
+        .environment("JAVA_HOME", System.getProperty("java.home"))
+        .run();
   }
 
   private static String commandOf(String page, String start) {

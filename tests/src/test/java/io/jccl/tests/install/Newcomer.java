@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 
 /** Someone with a home of their own, whose Maven repository has all we have but JCCL. */
 record Newcomer(Path home) {
-  private static final String POM =
+  static final String POM =
       """
       <project xmlns="http://maven.apache.org/POM/4.0.0">
         <modelVersion>4.0.0</modelVersion>

@@ -90,7 +90,13 @@ class ReleasedTest {
     }
   }
 
-  /** Only other programs read timelines, so what they find in an old one must be in a new one. */
+  @Test
+  void itsTimelineIsReported() throws Exception {
+    assertThat(Command.jccl("report", RELEASED.resolve("timeline-1.json")).run().lines())
+        .anyMatch(line -> line.matches("allReduce +1 +16 B +1 .* 53.1 ms .* star"));
+  }
+
+  /** Other programs read timelines too, so what they find in an old one must be in a new one. */
   @Test
   void aTimelineOfItsVersionHasItsFields(@TempDir Path directory) throws IOException {
     Path file = directory.resolve("now.json");

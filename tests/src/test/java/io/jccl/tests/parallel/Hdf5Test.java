@@ -225,6 +225,18 @@ class Hdf5Test {
   }
 
   @Test
+  void aLibraryInTheActiveCondaEnvironmentIsFound() throws Exception {
+    String script =
+        """
+        mount -t tmpfs none /mnt; mkdir /mnt/lib; cp /usr/lib/*/libhdf5*.so.* /mnt/lib
+        for f in /usr/lib/*/libhdf5*.so.*; do mount --bind /dev/null $f; done
+        CONDA_PREFIX=/mnt JCCL_SIZE=1 JCCL_RANK=0 "$@"; ls /mnt
+        """;
+    List<String> rank = ProcessJob.java(Rank.class, "/mnt/a.h5", "1", "save");
+    assertThat(Hosts.script(1, script, rank).run().lines()).containsExactly("a.h5", "lib");
+  }
+
+  @Test
   @Tag("full")
   void theGameOfLifeMatchesOneProcess() throws Exception {
     Command job =

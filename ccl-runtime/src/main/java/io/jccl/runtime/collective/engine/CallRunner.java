@@ -10,6 +10,7 @@ import io.jccl.runtime.collective.plan.CallPlan;
 import io.jccl.runtime.control.Journal;
 import io.jccl.runtime.control.Supervisor;
 import io.jccl.runtime.control.UserThreads;
+import io.jccl.runtime.observe.CallTime;
 import io.jccl.runtime.observe.Observer;
 import io.jccl.runtime.transport.IdleStrategy;
 import io.jccl.runtime.transport.Links;
@@ -19,12 +20,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs calls, and turns whatever goes wrong in one into a failure of the communicator. */
 public final class CallRunner {
+  /** A smaller call is timed only once it has had to wait, since the clock would slow it. */
+  private static final long TIMED_BYTES = 64 << 10;
+
+  private final CallTime time;
   private final Journal journal;
   private final Supervisor supervisor;
   private final Observer observer;
   private final IdleStrategy idleStrategy;
   private final HostExecutor executor;
   private long running;
+  private boolean isOnHost;
 
   /** That of the thread that drives, once the call has had to wait. */
   private UserThreads.@Nullable State waiting;
@@ -47,6 +53,7 @@ public final class CallRunner {
       Observer observer) {
     this.observer = observer;
     this.journal = journal;
+    this.time = journal.time();
     this.supervisor = supervisor;
     this.idleStrategy = new IdleStrategy(pace, links.traffic(), this::guard);
     this.executor = new HostExecutor(links, scratch, idleStrategy);
@@ -73,12 +80,22 @@ public final class CallRunner {
     return observer.isOn()
         ? observer.observe(
             call,
-            call.kind() != CallKind.GROUP && (operation == null || operation.hasSchedule())
-                ? plan.schedules().choose(call.bytes()).toString()
-                : "none",
+            describe(call, plan, operation),
             sequence,
             () -> execute(call, plan, operation, sequence, fingerprint))
         : execute(call, plan, operation, sequence, fingerprint);
+  }
+
+  private static Observer.Way describe(
+      Call call, CallPlan plan, @Nullable DeviceOperation operation) {
+    if (call.kind() == CallKind.GROUP || (operation != null && !operation.hasSchedule())) {
+      return new Observer.Way("none", operation != null, 0);
+    }
+    boolean hasSize = call.kind().counts() != CallKind.Counts.PRIVATE;
+    return new Observer.Way(
+        plan.schedules().choose(call.bytes()).toString(),
+        operation != null,
+        hasSize ? plan.schedules().modelSeconds(call.bytes()) : 0);
   }
 
   private boolean execute(
@@ -92,7 +109,11 @@ public final class CallRunner {
       return false;
     }
     running = sequence;
+    isOnHost = operation == null;
     journal.start(plan.timeoutNanos());
+    if (isOnHost && call.bytes() >= TIMED_BYTES) {
+      time.start();
+    }
     try {
       if (operation == null) {
         executor.run(call, plan, fingerprint);
@@ -110,6 +131,7 @@ public final class CallRunner {
       cancel(operation);
       return false;
     } finally {
+      time.stop();
       if (waiting != null) {
         waiting.endWait();
         waiting = null;
@@ -143,6 +165,9 @@ public final class CallRunner {
     if (waiting == null) {
       waiting = supervisor.threads().current();
       waiting.beginWait();
+      if (isOnHost) {
+        time.start();
+      }
     }
     if (Thread.currentThread().isInterrupted()) {
       giveUpForInterrupt();

@@ -36,6 +36,7 @@ public final class ScheduleCache {
     private final Selector selector;
     private final @Nullable Choice[] bySize = new Choice[Selector.SIZE_RANGES];
     private final Map<Plan, Choice> byPlan = new HashMap<>();
+    private final LruCache<Long, Double> estimates = new LruCache<>(64);
 
     private Selection(SelectionKey key) {
       this.key = key;
@@ -50,6 +51,11 @@ public final class ScheduleCache {
     public Choice choose(long bytes) {
       Choice choice = bySize[Selector.rangeOf(bytes)];
       return choice == null ? chooseAnew(bytes) : choice;
+    }
+
+    /** Returns the time that the model gives the chosen plan. */
+    public double modelSeconds(long bytes) {
+      return estimates.get(bytes, _ -> model.cost(choose(bytes).plan, key.widths(), bytes).total());
     }
 
     private synchronized Choice chooseAnew(long bytes) {

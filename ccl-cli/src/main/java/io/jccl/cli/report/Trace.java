@@ -1,0 +1,45 @@
+package io.jccl.cli.report;
+
+import io.jccl.Straggler;
+import io.jccl.runtime.observe.Lateness;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * The calls of a timeline that all their ranks completed.
+ *
+ * @param hosts each rank's; empty if the timeline does not say
+ * @param notes sentences on what is left out, or was corrected
+ */
+record Trace(List<String> hosts, List<MatchedCall> calls, List<String> notes) {
+  int size() {
+    return hosts.size();
+  }
+
+  String nameOf(int rank) {
+    return rank + (hosts.get(rank).isEmpty() ? "" : " (" + hosts.get(rank) + ")");
+  }
+
+  Stream<Span> spans() {
+    return calls.stream().flatMap(call -> call.spans().stream());
+  }
+
+  long start() {
+    return spans().mapToLong(Span::start).min().orElse(0);
+  }
+
+  long nanos() {
+    return spans().mapToLong(Span::end).max().orElse(0) - start();
+  }
+
+  Lateness lateness() {
+    var lateness = new Lateness(size());
+    calls.forEach(call -> lateness.add(call.ranks(), call.starts()));
+    return lateness;
+  }
+
+  Optional<Straggler> straggler() {
+    return lateness().straggler(nanos());
+  }
+}

@@ -1,0 +1,5 @@
+/** Plain text that several commands print. */
+@NullMarked
+package io.jccl.cli.text;
+
+import org.jspecify.annotations.NullMarked;
