@@ -6,7 +6,7 @@ import java.util.function.Supplier;
 
 /**
  * Shows a rank in JMX, from its first second until it closes. Starting JMX costs more than
- * connecting, so this waits until a client or the program has done that, or there is a straggler to
+ * connecting, so this waits until a client or the program has done that, or rank 0 has a straggler to
  * show. Safe for many threads.
  */
 public final class BeanRegistration {
@@ -29,7 +29,7 @@ public final class BeanRegistration {
 
   public synchronized void tick() {
     boolean isDue = HAS_JMX && !isBegun && !isClosed && System.nanoTime() - start >= DELAY_NANOS;
-    if (isDue && (straggler.get().isPresent() || RankBean.hasServer())) {
+    if (isDue && ((rank == 0 && straggler.get().isPresent()) || RankBean.hasServer())) {
       isBegun = true;
       Thread.ofPlatform()
           .daemon()
