@@ -40,7 +40,7 @@ static_assert(sizeof(RankState) == 34 * 128);
 
 enum Outcome : u32 { FAILED = 1, FAILED_REPLAY = 2 };
 
-// A bad argument that only the GPU can see. Finding.java has the meaning of the values.
+// A bad argument that only the GPU can see. KernelFault.java has the meaning of the values.
 enum Reason : u64 {
   NO_REASON,
   BAD_EXPERT,

@@ -20,6 +20,7 @@ final class ExecCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    throw Exec.replaceThisProcess(program.command(options.jvm(), Workspace.untilExit()));
+    throw Exec.replaceThisProcess(
+        program.command(options.jvm(), () -> Workspace.untilExit().newDirectory("classes")));
   }
 }

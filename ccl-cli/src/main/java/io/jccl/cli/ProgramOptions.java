@@ -2,7 +2,6 @@ package io.jccl.cli;
 
 import io.jccl.cli.launch.Jvm;
 import io.jccl.cli.launch.Program;
-import io.jccl.cli.launch.Workspace;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,8 +27,8 @@ final class ProgramOptions {
   @Parameters(index = "1..*", paramLabel = "ARGS", description = "The program's arguments.")
   List<String> arguments = new ArrayList<>();
 
-  /** Returns a rank's command line, which is good for as long as the workspace lasts. */
-  List<String> command(Jvm jvm, Workspace workspace) throws IOException {
-    return jvm.command(Program.resolve(program, classPath, workspace), arguments, !noAotCache);
+  /** Returns a rank's command line. */
+  List<String> command(Jvm jvm, Program.Output classes) throws IOException {
+    return jvm.command(Program.resolve(program, classPath, classes), arguments, !noAotCache);
   }
 }

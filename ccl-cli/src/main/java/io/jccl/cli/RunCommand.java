@@ -42,7 +42,7 @@ final class RunCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException {
     Job job = launch.job(ranks).keepGoing(keepGoing).maxRestarts(maxRestarts).tagOutput(tagOutput);
     try (Workspace workspace = Workspace.create()) {
-      return job.run(program.command(launch.jvm(), workspace));
+      return job.run(program.command(launch.jvm(), () -> workspace.newDirectory("classes")));
     }
   }
 }

@@ -1,7 +1,9 @@
 package io.jccl.djl;
 
+import io.jccl.Buffer;
 import io.jccl.Communicator;
 import io.jccl.JcclException;
+import io.jccl.ReduceOp;
 import io.jccl.parallel.Codec;
 import io.jccl.parallel.Values;
 import java.io.IOException;
@@ -11,7 +13,7 @@ import java.util.List;
 final class AllRanks {
   private AllRanks() {}
 
-  interface Work {
+  interface Step {
     void run() throws IOException;
   }
 
@@ -20,12 +22,17 @@ final class AllRanks {
    *
    * @param failure begins the message
    */
-  static void attempt(Communicator comm, String failure, Work work) {
+  static void attempt(Communicator comm, String failure, Step work) {
     Exception own = null;
     try {
       work.run();
     } catch (IOException | RuntimeException e) {
       own = e;
+    }
+    int[] failed = {own == null ? 0 : 1};
+    comm.allReduce(Buffer.of(failed), ReduceOp.MAX);
+    if (failed[0] == 0) {
+      return;
     }
     String told =
         own == null ? "" : own instanceof JcclException ? own.getMessage() : own.toString();

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One rank's pass over a dataset. Its end waits for the other ranks'. */
 final class Batches implements Iterator<Batch> {
-  private final Session session;
+  private final TrainingLoop session;
   private final Iterator<Batch> source;
   private final @Nullable SampleOrder order;
   private Pass place;
@@ -19,7 +19,7 @@ final class Batches implements Iterator<Batch> {
   private boolean hasEnded;
 
   /** Takes no order, and no place, for a rank's own data. */
-  Batches(Session session, Iterator<Batch> source, @Nullable SampleOrder order, Pass start) {
+  Batches(TrainingLoop session, Iterator<Batch> source, @Nullable SampleOrder order, Pass start) {
     this.session = session;
     this.source = source;
     this.order = order;

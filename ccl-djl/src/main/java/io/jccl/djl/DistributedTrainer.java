@@ -41,8 +41,8 @@ public final class DistributedTrainer extends Trainer {
   private final boolean ownsCommunicator;
   private final TrainingState state;
   private final GlobalMetrics metrics;
-  private final Policy policy;
-  private @Nullable Session session;
+  private final TrainerSettings policy;
+  private @Nullable TrainingLoop session;
   private boolean closed;
 
   /** Training that goes on from {@link #epoch} or {@link #steps}, whenever it is called. */
@@ -164,7 +164,7 @@ public final class DistributedTrainer extends Trainer {
    * @throws JcclException on all ranks if it is damaged, or of another model. Nothing has changed.
    */
   public boolean loadCheckpoint(Path file) {
-    Session present = session();
+    TrainingLoop present = session();
     boolean found = new CheckpointFile(file).load(comm.get(), state);
     if (found) {
       present.rewind();
@@ -201,7 +201,7 @@ public final class DistributedTrainer extends Trainer {
     closed = true;
     try (Elastic _ = job;
         Communicator _ = ownsCommunicator ? comm.get() : null) {
-      try (Session _ = session) {
+      try (TrainingLoop _ = session) {
         session = null;
       } finally {
         super.close();
@@ -213,7 +213,7 @@ public final class DistributedTrainer extends Trainer {
     if (policy.checkpoint() != null && state.position().steps() == 0) {
       var _ = new CheckpointFile(policy.checkpoint()).load(ranks, state);
     }
-    try (var present = new Session(ranks, state, metrics, policy, job, getManager())) {
+    try (var present = new TrainingLoop(ranks, state, metrics, policy, job, getManager())) {
       session = present;
       present.rewind();
       loop.run();
@@ -231,7 +231,7 @@ public final class DistributedTrainer extends Trainer {
     return state.position();
   }
 
-  private Session session() {
+  private TrainingLoop session() {
     if (session == null) {
       if (closed || job != null) {
         throw new IllegalStateException(
@@ -242,7 +242,7 @@ public final class DistributedTrainer extends Trainer {
       if (file == null || !new CheckpointFile(file).load(comm.get(), state)) {
         state.spread(comm.get());
       }
-      session = new Session(comm.get(), state, metrics, policy, null, getManager());
+      session = new TrainingLoop(comm.get(), state, metrics, policy, null, getManager());
     }
     return session;
   }
@@ -346,8 +346,9 @@ public final class DistributedTrainer extends Trainer {
       }
     }
 
-    private Policy policy() {
-      return new Policy(options, bucketBytes, clipNorm, checkpoint, checkpointSteps, commitSteps);
+    private TrainerSettings policy() {
+      return new TrainerSettings(
+          options, bucketBytes, clipNorm, checkpoint, checkpointSteps, commitSteps);
     }
 
     private static <N extends Number> N positive(N value, String complaint) {

@@ -12,22 +12,26 @@ import io.jccl.train.Gradients;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** A model's gradients and running statistics, averaged in PyTorch's own memory. */
 final class Replica implements AutoCloseable {
   private final List<Parameter> parameters;
   private final List<Parameter> trained;
   private final List<Parameter> statistics;
-  private final Policy policy;
+  private final TrainerSettings policy;
 
   /** Its handles keep the gradients' memory alive, whatever the program does to the model. */
   private final NDManager handles;
 
   private final List<Long> addresses;
   private final Gradients gradients;
-  private final Gradients averages;
 
-  Replica(Communicator comm, List<Parameter> parameters, NDManager manager, Policy policy) {
+  /** Null if there are no statistics. */
+  private final @Nullable Gradients averages;
+
+  Replica(
+      Communicator comm, List<Parameter> parameters, NDManager manager, TrainerSettings policy) {
     this.parameters = parameters;
     this.policy = policy;
     this.trained = trainedAmong(parameters);
@@ -38,7 +42,10 @@ final class Replica implements AutoCloseable {
     this.gradients =
         layoutOf(comm, tensors).options(policy.options()).bucketBytes(policy.bucketBytes()).build();
     // They are apart from the gradients so that no wire type rounds them.
-    this.averages = layoutOf(comm, statistics.stream().map(Parameter::getArray).toList()).build();
+    this.averages =
+        statistics.isEmpty()
+            ? null
+            : layoutOf(comm, statistics.stream().map(Parameter::getArray).toList()).build();
   }
 
   /** Returns whether parameters have been frozen or thawed, or their memory has moved. */
@@ -69,7 +76,7 @@ final class Replica implements AutoCloseable {
     if (!needsNorm) {
       gradients.finish();
     }
-    if (!statistics.isEmpty()) {
+    if (averages != null) {
       begin(averages, statistics, samples);
       averages.finish();
     }
@@ -83,8 +90,8 @@ final class Replica implements AutoCloseable {
   @Override
   public void close() {
     try (handles;
-        gradients) {
-      averages.close();
+        averages) {
+      gradients.close();
     }
   }
 

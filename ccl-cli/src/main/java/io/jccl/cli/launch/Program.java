@@ -16,18 +16,21 @@ import java.util.zip.ZipException;
 
 /** A user's compiled program. */
 public record Program(String classPath, String mainClass) {
+  /** Makes the directory for the classes of a .java file. */
+  public interface Output {
+    Path create() throws IOException;
+  }
+
   /**
    * Finds a class, a jar or a .java file, so that a mistake is reported once and not by every rank.
-   *
-   * @param workspace receives the classes of a .java file
    */
-  public static Program resolve(String name, String classPath, Workspace workspace)
-      throws IOException {
+  public static Program resolve(String name, String classPath, Output output) throws IOException {
     List<String> entries = expand(classPath);
     String mainClass = name;
     if (name.endsWith(".java")) {
-      Path classes = workspace.newDirectory("classes");
-      mainClass = SourceFile.compile(existing(name), join(entries), classes);
+      Path source = existing(name);
+      Path classes = output.create();
+      mainClass = SourceFile.compile(source, join(entries), classes);
       entries.addFirst(classes.toString());
     } else if (name.endsWith(".jar")) {
       mainClass = mainClassOf(existing(name));

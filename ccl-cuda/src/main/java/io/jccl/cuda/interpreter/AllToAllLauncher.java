@@ -16,10 +16,10 @@ final class AllToAllLauncher {
     this.arguments = new KernelArguments(site.addresses());
   }
 
-  Work prepare(Blocks in, Blocks out) {
+  PreparedKernel prepare(Blocks in, Blocks out) {
     site.connectAll();
     int channels = site.layout().channels();
-    return new Work.Plain(
+    return new PreparedKernel.Plain(
         channels,
         (stream, turn) -> {
           arguments.begin(turn);

@@ -54,7 +54,7 @@ final class Interpreter {
   }
 
   /** Takes calls of one element type. */
-  Work prepare(List<Member> calls, boolean captured) {
+  PreparedKernel prepare(List<Member> calls, boolean captured) {
     long[] words =
         calls.size() == 1
             ? calls.getFirst().table.words()
@@ -74,7 +74,7 @@ final class Interpreter {
     return tables.stream().flatMapToLong(table -> Arrays.stream(table.words())).toArray();
   }
 
-  private final class Launch implements Work {
+  private final class Launch implements PreparedKernel {
     private final List<Member> calls;
     private final long[] words;
     private final long longTable;

@@ -36,7 +36,7 @@ final class KernelCalls {
 
   /** Makes a call's work, for a graph or for now. */
   interface Preparation {
-    Work prepare(boolean captured);
+    PreparedKernel prepare(boolean captured);
   }
 
   KernelCalls(
@@ -67,7 +67,7 @@ final class KernelCalls {
       throw new IllegalArgumentException(
           "the stream is being captured, and a captured call has no request. Leave out async()");
     }
-    Work work = preparation.prepare(captured);
+    PreparedKernel work = preparation.prepare(captured);
     if (captured) {
       return new Captured(work, requireNonNull(caller), plan.timeoutNanos());
     }
@@ -93,7 +93,7 @@ final class KernelCalls {
 
   /** A call that runs once, now. */
   private final class Eager implements DeviceOperation {
-    private final Work work;
+    private final PreparedKernel work;
     private final @Nullable CallerStream caller;
     private final int flags;
     private final Stream before;
@@ -101,7 +101,7 @@ final class KernelCalls {
     private volatile long call = Long.MAX_VALUE;
     private boolean cancelled;
 
-    Eager(Work work, int flags, @Nullable CallerStream caller) {
+    Eager(PreparedKernel work, int flags, @Nullable CallerStream caller) {
       this.flags = flags;
       this.work = work;
       this.caller = caller;
@@ -115,7 +115,7 @@ final class KernelCalls {
 
     @Override
     public boolean hasSchedule() {
-      return !(work instanceof Work.Plain);
+      return !(work instanceof PreparedKernel.Plain);
     }
 
     @Override
@@ -166,11 +166,11 @@ final class KernelCalls {
 
   /** A call that goes into a graph. It ends at once on the host. */
   private final class Captured implements DeviceOperation {
-    private final Work work;
+    private final PreparedKernel work;
     private final CallerStream caller;
     private final long timeoutNanos;
 
-    Captured(Work work, CallerStream caller, long timeoutNanos) {
+    Captured(PreparedKernel work, CallerStream caller, long timeoutNanos) {
       this.work = work;
       this.caller = caller;
       this.timeoutNanos = timeoutNanos;
@@ -188,7 +188,7 @@ final class KernelCalls {
 
     @Override
     public boolean hasSchedule() {
-      return !(work instanceof Work.Plain);
+      return !(work instanceof PreparedKernel.Plain);
     }
 
     @Override

@@ -170,7 +170,7 @@ final class KernelMonitor implements LaunchLog {
           null);
     }
     for (int channel = 0; channel < channels && !hasReported.get(); channel++) {
-      Finding found = page.finding(channel).orElse(null);
+      KernelFault found = page.finding(channel).orElse(null);
       if (found != null && hasReported.compareAndSet(false, true)) {
         found.reportTo(supervisor);
       }

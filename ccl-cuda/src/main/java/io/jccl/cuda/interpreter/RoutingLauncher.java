@@ -182,8 +182,8 @@ final class RoutingLauncher implements RoutingKernels {
       long width,
       long detail,
       Consumer<KernelArguments> fields) {
-    Work work =
-        new Work.Plain(
+    PreparedKernel work =
+        new PreparedKernel.Plain(
             tables.channels(),
             (stream, turn) -> {
               fields.accept(begin(turn));

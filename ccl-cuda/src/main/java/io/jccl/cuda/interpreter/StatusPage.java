@@ -100,7 +100,7 @@ final class StatusPage {
     return (int) heartbeat(channel);
   }
 
-  Optional<Finding> finding(int channel) {
+  Optional<KernelFault> finding(int channel) {
     if (outcome(channel) == 0 || word(channel, FAILED_CALL) == 0) {
       return Optional.empty();
     }
@@ -108,12 +108,12 @@ final class StatusPage {
     int reason = (int) word(channel, REASON);
     return Optional.of(
         reason == 0
-            ? new Finding.Mismatch(
+            ? new KernelFault.Mismatch(
                 call,
                 (int) word(channel, MISMATCH_PEER),
                 word(channel, EXPECTED_COUNT),
                 word(channel, FOUND_COUNT))
-            : new Finding.Refusal(
+            : new KernelFault.Refusal(
                 call,
                 reason,
                 word(channel, REASON + 1),

@@ -26,6 +26,7 @@ final class BootstrapClient {
 
   private final Settings settings;
   private final Deadline deadline;
+  private boolean hasSeveralTargets;
 
   /**
    * Where to dial, and what to prove there.
@@ -46,10 +47,16 @@ final class BootstrapClient {
     this.deadline = deadline;
   }
 
+  /** Says that rank 0 listens on several addresses, which the finder gives in turn. */
+  BootstrapClient amongSeveralTargets(boolean several) {
+    hasSeveralTargets = several;
+    return this;
+  }
+
   /** Joins the others, and returns once all have joined. */
   Contact join(Object place, TargetFinder finder) {
     Handshake.prepare();
-    IOException last;
+    IOException last = null;
     do {
       boolean mayBeStale = true;
       try {
@@ -62,7 +69,8 @@ final class BootstrapClient {
               "Rank %s cannot join at %s: %s.".formatted(settings.rank(), place, e.getMessage()),
               e);
         }
-        last = e;
+        // Of several addresses, the one that answered says most.
+        last = hasSeveralTargets && last instanceof WrongSecretException ? last : e;
       }
     } while (deadline.pauseLong());
     throw new JcclTimeoutException(
@@ -81,10 +89,11 @@ final class BootstrapClient {
           throw new IOException("nothing answers at " + target.address);
         }
       }
-      Listener listener = listen(target, root);
+      boolean follows = followsRoot(target, root);
+      Listener listener = listen(target, root, follows);
       try {
-        root.send(
-            Hello.of(settings, deadline.left(), Sockets.format(listener.address()), "").encode());
+        String address = Sockets.format(listener.address());
+        root.send(Hello.of(settings, deadline.left(), address, "").followingRoot(follows).encode());
         return Contact.of(settings, listener, target.secret, awaitWelcome(root), null);
       } catch (IOException | RuntimeException e) {
         listener.close();
@@ -93,15 +102,25 @@ final class BootstrapClient {
     }
   }
 
+  /** On rank 0's own host every address works, so which one did proves nothing. */
+  private boolean followsRoot(Target target, ControlConnection root) {
+    return !target.staysOnHost
+        && settings.interfaces().isFree()
+        && Sockets.isLocal(root.socket())
+        && (hasSeveralTargets || target.address.getAddress().isLoopbackAddress());
+  }
+
   /** Opens the control listener or, failing that, tells the others why. */
-  private Listener listen(Target target, ControlConnection root) {
+  private Listener listen(Target target, ControlConnection root, boolean anywhere) {
     try {
       InetAddress routed = root.socket().socket().getLocalAddress();
-      return Rendezvous.listen(
+      InetAddress own =
           target.staysOnHost
               ? target.address.getAddress()
-              : settings.interfaces().choose(Stream.of(routed)),
-          settings);
+              : settings.interfaces().choose(Stream.of(routed));
+      Listener listener = Rendezvous.listen(anywhere ? Sockets.anyAddress() : own, settings);
+      listener.advertise(own);
+      return listener;
     } catch (RuntimeException e) {
       root.send(Hello.of(settings, deadline.left(), "", String.valueOf(e.getMessage())).encode());
       ControlConnection.closeAll(List.of(root));

@@ -12,6 +12,9 @@ import io.jccl.runtime.transport.socket.Sockets;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -75,14 +78,20 @@ public final class BootstrapRoot implements AutoCloseable {
   /**
    * Waits for all ranks.
    *
-   * @param ownAddress chooses where to listen, given the addresses at which ranks have arrived
+   * @param ownAddress chooses where to listen, given the addresses at which other hosts have
+   *     arrived
    */
   Contact host(
       Settings settings, Deadline deadline, Function<Stream<InetAddress>, InetAddress> ownAddress) {
     try {
       admit(Hello.of(settings, deadline.left(), "", ""), deadline);
+      List<SocketChannel> sockets = arrived.stream().map(ControlConnection::socket).toList();
+      boolean allAreLocal = sockets.stream().allMatch(Sockets::isLocal);
       InetAddress address =
-          ownAddress.apply(arrived.stream().map(each -> each.socket().socket().getLocalAddress()));
+          ownAddress.apply(
+              sockets.stream()
+                  .filter(each -> allAreLocal || !Sockets.isLocal(each))
+                  .map(each -> each.socket().getLocalAddress()));
       Listener own = Rendezvous.listen(address, settings);
       STARTED.put(place, this);
       return Contact.of(settings, own, secret, welcome(own.address()), this);
@@ -214,7 +223,7 @@ public final class BootstrapRoot implements AutoCloseable {
   private Welcome welcome(InetSocketAddress own) {
     List<InetSocketAddress> all =
         hellos.values().stream()
-            .map(hello -> hello.rank() == 0 ? own : Sockets.parse(hello.address()))
+            .map(hello -> hello.rank() == 0 ? own : addressOf(hello, own.getAddress()))
             .toList();
     Duration liveness = Collections.min(hellos.values().stream().map(Hello::liveness).toList());
     String nonce = Sockets.newSecret();
@@ -227,6 +236,18 @@ public final class BootstrapRoot implements AutoCloseable {
     arrived.clear();
     connections.clear();
     return Welcome.of(0, all, nonce, liveness);
+  }
+
+  /** A rank that came through a tunnel only seems to be on this host. */
+  private static InetSocketAddress addressOf(Hello hello, InetAddress root) {
+    InetSocketAddress given = Sockets.parse(hello.address());
+    try {
+      return hello.followsRoot() && NetworkInterface.getByInetAddress(given.getAddress()) != null
+          ? new InetSocketAddress(root, given.getPort())
+          : given;
+    } catch (SocketException _) {
+      return given;
+    }
   }
 
   /** A rank that is gone, or a process of this job, may be early for the next job at this place. */

@@ -19,6 +19,7 @@ public record Contact(ControlPlane.Terms terms, InetAddress address, @Nullable B
       String secret,
       Welcome welcome,
       @Nullable BootstrapRoot root) {
+    listener.advertise(welcome.own().getAddress());
     return new Contact(
         new ControlPlane.Terms(
             settings.rank(),

@@ -20,6 +20,7 @@ import java.time.Duration;
  * @param timeLeft how much longer the rank will wait for the others
  * @param address of its control listener, or empty if it has none
  * @param trouble why it has none
+ * @param followsRoot whether it listens on all interfaces, and had best be reached as rank 0 is
  */
 public record Hello(
     String version,
@@ -29,7 +30,8 @@ public record Hello(
     Duration timeLeft,
     Duration liveness,
     String address,
-    String trouble) {
+    String trouble,
+    boolean followsRoot) {
   public static final String THIS_HOST = hostName();
   static final String THIS_PROCESS = THIS_HOST + ", pid " + ProcessHandle.current().pid();
 
@@ -43,7 +45,12 @@ public record Hello(
         timeLeft,
         settings.livenessTimeout(),
         address,
-        trouble);
+        trouble,
+        false);
+  }
+
+  Hello followingRoot(boolean follows) {
+    return new Hello(version, rank, size, process, timeLeft, liveness, address, trouble, follows);
   }
 
   /** Returns the version of this library. */
@@ -71,10 +78,11 @@ public record Hello(
           timeLeft,
           Duration.ofNanos(in.number()),
           in.text(),
-          in.text());
+          in.text(),
+          in.flag());
     } catch (IllegalArgumentException _) {
       return new Hello(
-          version, rank, size, process, timeLeft, timeLeft, "", "JCCL is of another build.");
+          version, rank, size, process, timeLeft, timeLeft, "", "JCCL is of another build.", false);
     }
   }
 
@@ -88,6 +96,7 @@ public record Hello(
         .number(liveness.toNanos())
         .text(address)
         .text(trouble)
+        .flag(followsRoot)
         .toBytes();
   }
 

@@ -12,9 +12,9 @@ import java.util.Optional;
 record StoreEntry(Store store, String key, String givenSecret) implements AddressRecord {
   @Override
   public Target write(InetSocketAddress address) throws IOException {
-    var announcement = new Announcement(address, Sockets.newSecret());
+    var announcement = Announcement.of(address, Sockets.newSecret());
     put(announcement.encode());
-    return announcement.target(givenSecret, true);
+    return announcement.targets(givenSecret, true).getFirst();
   }
 
   @Override
@@ -42,7 +42,7 @@ record StoreEntry(Store store, String key, String givenSecret) implements Addres
   }
 
   Target targetOf(Optional<String> value) throws IOException {
-    return Announcement.in(value).target(givenSecret, true);
+    return Announcement.in(value).targets(givenSecret, true).getFirst();
   }
 
   @Override

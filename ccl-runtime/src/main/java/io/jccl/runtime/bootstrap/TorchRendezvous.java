@@ -8,6 +8,7 @@ import io.jccl.runtime.bootstrap.store.TcpStore.RankAnswersException;
 import io.jccl.runtime.settings.MeetingPoint.TorchMaster;
 import io.jccl.runtime.settings.Settings;
 import io.jccl.runtime.transport.socket.Listener;
+import io.jccl.runtime.transport.socket.Sockets;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetAddress;
@@ -52,7 +53,7 @@ final class TorchRendezvous {
 
   private Contact host(InetAddress likeliest) {
     // The master's address may be a Service's or a router's, and so none of this host's.
-    InetAddress anywhere = onlyLoopback.orElse(new InetSocketAddress(0).getAddress());
+    InetAddress anywhere = onlyLoopback.orElse(Sockets.anyAddress());
     Optional<Listener> announced = announce(anywhere, likeliest);
     Optional<Listener> found = announced.or(() -> takeMasterPort(anywhere));
     Listener listener =
@@ -71,7 +72,7 @@ final class TorchRendezvous {
   private Optional<Listener> announce(InetAddress anywhere, InetAddress likeliest) {
     Listener listener = Rendezvous.listen(anywhere, settings);
     var address = new InetSocketAddress(likeliest, listener.address().getPort());
-    if (put(new Announcement(address, "").encode())) {
+    if (put(Announcement.of(address, "").encode())) {
       return Optional.of(listener);
     }
     listener.close();

@@ -17,9 +17,14 @@ import java.util.Map;
  *
  * @param nonce makes the job's secret a new one
  * @param liveness the shortest that any rank asked for
+ * @param own where the others will look for the rank
  * @param addresses of the rank's {@link Overlay} neighbours above it
  */
-record Welcome(String nonce, Duration liveness, Map<Integer, InetSocketAddress> addresses) {
+record Welcome(
+    String nonce,
+    Duration liveness,
+    InetSocketAddress own,
+    Map<Integer, InetSocketAddress> addresses) {
   // What an answer starts with. Any two versions agree on the last two.
   static final int ADMITTED = 1;
   static final int BUSY = 2;
@@ -35,11 +40,13 @@ record Welcome(String nonce, Duration liveness, Map<Integer, InetSocketAddress> 
         peer = neighbours.nextSetBit(peer + 1)) {
       addresses.put(peer, all.get(peer));
     }
-    return new Welcome(nonce, liveness, addresses);
+    return new Welcome(nonce, liveness, all.get(rank), addresses);
   }
 
   static Welcome read(Message.Reader in) {
-    var welcome = new Welcome(in.text(), Duration.ofNanos(in.number()), new HashMap<>());
+    var welcome =
+        new Welcome(
+            in.text(), Duration.ofNanos(in.number()), Sockets.parse(in.text()), new HashMap<>());
     for (int left = in.smallNumber(); left > 0; left--) {
       welcome.addresses.put(in.smallNumber(), Sockets.parse(in.text()));
     }
@@ -58,6 +65,7 @@ record Welcome(String nonce, Duration liveness, Map<Integer, InetSocketAddress> 
         .number(WELCOME)
         .text(nonce)
         .number(liveness.toNanos())
+        .text(Sockets.format(own))
         .list(
             addresses.entrySet(),
             (out, each) -> out.number(each.getKey()).text(Sockets.format(each.getValue())))

@@ -6,8 +6,8 @@ import java.util.function.Supplier;
 
 /**
  * Shows a rank in JMX, from its first second until it closes. Starting JMX costs more than
- * connecting, so this waits until a client or the program has done that, or rank 0 has a straggler to
- * show. Safe for many threads.
+ * connecting, so this waits until a client or the program has done that, or rank 0 has a straggler
+ * to show. Safe for many threads.
  */
 public final class BeanRegistration {
   private static final boolean HAS_JMX = Observer.canUse("java.management");

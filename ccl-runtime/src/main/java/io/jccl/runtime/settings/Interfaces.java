@@ -26,8 +26,10 @@ public record Interfaces(Optional<InetAddress> address, Optional<String> filter)
   private record Candidate(String name, int index, InetAddress address) {
     /** Lower is likelier to be reachable from another host. */
     int handicap() {
+      boolean isHostOnly =
+          address.isLinkLocalAddress() || HOST_ONLY.stream().anyMatch(name::startsWith);
       return (address.isLoopbackAddress() ? 4 : 0)
-          + (HOST_ONLY.stream().anyMatch(name::startsWith) ? 2 : 0)
+          + (isHostOnly ? 2 : 0)
           + (address instanceof Inet4Address ? 0 : 1);
     }
 
@@ -60,6 +62,21 @@ public record Interfaces(Optional<InetAddress> address, Optional<String> filter)
                 .thenComparingInt(Candidate::index))
         .map(Candidate::address)
         .orElseThrow(() -> noMatch("JCCL_SOCKET_IFNAME=" + filter.orElse(""), candidates));
+  }
+
+  /** Returns whether the user has left the choice open. */
+  public boolean isFree() {
+    return address.isEmpty() && filter.isEmpty();
+  }
+
+  /** Returns the addresses at which another host may try this one, the likeliest first. */
+  public List<InetAddress> worthTrying() {
+    Stream<InetAddress> others =
+        candidates().stream()
+            .filter(candidate -> isFree() && !candidate.address.isLoopbackAddress())
+            .sorted(Comparator.comparingInt(Candidate::handicap).thenComparingInt(Candidate::index))
+            .map(Candidate::address);
+    return Stream.concat(Stream.of(choose(Stream.empty())), others).distinct().toList();
   }
 
   static boolean matchesAny(String filter) {

@@ -126,7 +126,7 @@ public record Sources(
 
   private Optional<Value> findOwn(Setting setting) {
     return given(setting)
-        .or(() -> Borrowed.find(setting, this))
+        .or(() -> ForeignVariable.find(setting, this))
         .or(() -> value(setting.variable(), setting.defaultValue()));
   }
 
@@ -156,7 +156,7 @@ public record Sources(
   /** Returns one for each name that looks like a setting, or stands for one, and is ignored. */
   public List<String> warnings() {
     return Stream.of(
-            Borrowed.warnings(this),
+            ForeignVariable.warnings(this),
             unknown(environment.keySet().stream(), "JCCL_", Setting::variable),
             unknown(properties.stringPropertyNames().stream(), "jccl.", Setting::property))
         .flatMap(warnings -> warnings)

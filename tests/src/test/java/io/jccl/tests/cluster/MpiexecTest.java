@@ -49,6 +49,30 @@ class MpiexecTest {
   }
 
   @Test
+  void ranksFindTheOneNetworkThatJoinsTheirHosts() throws Exception {
+    Cluster.require("mpiexec.mpich");
+    String script =
+        """
+        for n in 1 2; do
+          ip -n host$n link add private index 1$n up type bridge
+          ip -n host$n address add 192.168.7.7/24 dev private
+          ip -n host$n link del eth0
+          ip link add port$n master switch up type veth peer name eth0 index 9$n netns host$n
+          ip -n host$n address add 10.0.0.$n/24 dev eth0; ip -n host$n link set eth0 up
+        done
+        export HYDRA_LAUNCHER_EXEC=/run/bin/ssh JCCL_PORT_RANGE=40000-40100; exec </dev/null
+        /run/on 1 mpiexec.mpich --host host1:2,host2:2 rank
+        export JCCL_SECRET=s WORLD_SIZE=3 MASTER_PORT=29500
+        for r in 0 1; do RANK=$r MASTER_ADDR=localhost /run/on 1 rank & done
+        RANK=2 MASTER_ADDR=host1 /run/on 2 rank; finish
+        """;
+    assertThat(Cluster.script(2, script, LaunchersTest.Rank.class).run().lines())
+        .map(line -> line.substring(1))
+        .containsOnly("/4 sum 6 on 2", "/3 sum 3 on 3")
+        .hasSize(7);
+  }
+
+  @Test
   void perfBecomesTheRank() throws Exception {
     String perf = "jccl perf allreduce -b 8 -e 8 -n 2 --jit-warmup 0 --csv";
     assertThat(onHost1("mpich", Cluster.documented("mpiexec", perf)).run().lines()).hasSize(2);

@@ -123,10 +123,7 @@ class InstallTest {
     writeMain();
     Files.writeString(project.resolve("settings.gradle.kts"), "rootProject.name = \"app\"");
     Files.writeString(project.resolve("build.gradle.kts"), packagingBlocks("kotlin").getFirst());
-    // Maven has fetched all that it needs.
-    newcomer.resolve("ccl-ucx", "ccl-cuda");
-    String script =
-        "\"$GRADLE\" -q --offline --no-daemon -g .home -Dmaven.repo.local=\"$1\" installDist";
+    String script = "\"$GRADLE\" -q --no-daemon -g .home -Dmaven.repo.local=\"$1\" installDist";
     inProject(script, newcomer.repository()).lines();
     assertRunsOverUcx("build/install/app/bin/app");
   }

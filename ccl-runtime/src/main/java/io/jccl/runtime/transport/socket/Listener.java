@@ -23,7 +23,7 @@ public final class Listener implements AutoCloseable {
   private static final int MOST_UNPROVEN = 256;
 
   private final ServerSocketChannel server;
-  private final InetSocketAddress address;
+  private volatile InetSocketAddress address;
   private final Deque<Handshake> unproven = new ArrayDeque<>();
   private @Nullable Selector selector;
 
@@ -68,6 +68,11 @@ public final class Listener implements AutoCloseable {
 
   public InetSocketAddress address() {
     return address;
+  }
+
+  /** Gives one that listens on all interfaces the {@link #address} that peers are to dial. */
+  public void advertise(InetAddress own) {
+    address = new InetSocketAddress(own, address().getPort());
   }
 
   /** Has a selector wake whenever there is work for {@link #poll}. */

@@ -26,15 +26,33 @@ public final class Sockets {
 
   /** Returns an address as text that means the same on another host. */
   public static String format(InetSocketAddress address) {
-    return address.getAddress().getHostAddress().replaceFirst("%.*", "") + " " + address.getPort();
+    return format(address.getAddress()) + " " + address.getPort();
   }
 
-  /** Reads what {@link #format} wrote, with no name look-up. */
+  public static String format(InetAddress address) {
+    return address.getHostAddress().replaceFirst("%.*", "");
+  }
+
+  /**
+   * Reads an address and a port as {@link #format(InetSocketAddress)} wrote them, with no name
+   * look-up.
+   */
   public static InetSocketAddress parse(String text) {
     int gap = text.indexOf(' ');
     return new InetSocketAddress(
         InetAddress.ofLiteral(text.substring(0, Math.max(0, gap))),
         Integer.parseInt(text.substring(gap + 1)));
+  }
+
+  /** Returns the address that stands for all of this host's. */
+  public static InetAddress anyAddress() {
+    return new InetSocketAddress(0).getAddress();
+  }
+
+  /** Returns whether both ends of a connection are on this host. */
+  public static boolean isLocal(SocketChannel channel) {
+    InetAddress near = channel.socket().getLocalAddress();
+    return near.isLoopbackAddress() || near.equals(channel.socket().getInetAddress());
   }
 
   /** Returns a socket that never blocks, for dialling an address. */

@@ -3,12 +3,12 @@ package io.jccl.cuda.interpreter;
 import io.jccl.runtime.control.Supervisor;
 
 /** What a kernel has found wrong with a call. */
-sealed interface Finding {
+sealed interface KernelFault {
   /** Fails the communicator. */
   void reportTo(Supervisor supervisor);
 
   /** A header that did not belong to the call. */
-  record Mismatch(long call, int peer, long expectedCount, long foundCount) implements Finding {
+  record Mismatch(long call, int peer, long expectedCount, long foundCount) implements KernelFault {
     @Override
     public void reportTo(Supervisor supervisor) {
       supervisor.reportMismatch(call, peer, expectedCount, foundCount);
@@ -16,7 +16,7 @@ sealed interface Finding {
   }
 
   /** A bad argument in device memory. The reasons are numbered as in layout.cuh. */
-  record Refusal(long call, int reason, long a, long b, long c, long d) implements Finding {
+  record Refusal(long call, int reason, long a, long b, long c, long d) implements KernelFault {
     private static final int BAD_EXPERT = 1;
     private static final int TOO_MANY_ROWS = 2;
     private static final int OTHER_TOKENS = 3;

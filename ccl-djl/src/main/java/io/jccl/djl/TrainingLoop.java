@@ -21,11 +21,11 @@ import org.jspecify.annotations.Nullable;
  * Training on one set of ranks. They go in turns, at each of which a rank either steps or has ended
  * its pass. One that has ended follows the others' steps until all have.
  */
-final class Session implements AutoCloseable {
+final class TrainingLoop implements AutoCloseable {
   private final Communicator comm;
   private final TrainingState state;
   private final GlobalMetrics metrics;
-  private final Policy policy;
+  private final TrainerSettings policy;
   private final @Nullable Elastic job;
   private final NDManager manager;
   private Replica replica;
@@ -34,11 +34,11 @@ final class Session implements AutoCloseable {
   private long samples;
   private boolean hasStepped;
 
-  Session(
+  TrainingLoop(
       Communicator comm,
       TrainingState state,
       GlobalMetrics metrics,
-      Policy policy,
+      TrainerSettings policy,
       @Nullable Elastic job,
       NDManager parent) {
     this.comm = comm;

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param checkpointSteps between checkpoints, if there is a file
  * @param commitSteps between commits, if the job is elastic
  */
-record Policy(
+record TrainerSettings(
     Options options,
     long bucketBytes,
     double clipNorm,

@@ -7,9 +7,9 @@ import io.jccl.runtime.transport.TrafficCounters;
 import java.util.function.BiConsumer;
 
 /** The kernel of a collective call, with all that it needs but for its turn and its stream. */
-interface Work {
-  /** Work that follows no schedule, and whose traffic only the GPU knows. */
-  record Plain(int channels, BiConsumer<Stream, Turn> launcher) implements Work {
+interface PreparedKernel {
+  /** One that follows no schedule, and whose traffic only the GPU knows. */
+  record Plain(int channels, BiConsumer<Stream, Turn> launcher) implements PreparedKernel {
     @Override
     public void launch(Stream stream, Turn turn) {
       launcher.accept(stream, turn);

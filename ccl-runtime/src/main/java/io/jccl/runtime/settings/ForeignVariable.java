@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * Other libraries' variables, which apply where ours are unset. A script may have set one for
  * another program's sake, so one that cannot apply draws a warning and no error.
  */
-enum Borrowed {
+enum ForeignVariable {
   NCCL_SOCKET_IFNAME(Setting.SOCKET_IFNAME, "it matches no interface that is up") {
     @Override
     @Nullable String translate(String text) {
@@ -57,13 +57,13 @@ enum Borrowed {
   private final Setting setting;
   private final String objection;
 
-  Borrowed(Setting setting, String objection) {
+  ForeignVariable(Setting setting, String objection) {
     this.setting = setting;
     this.objection = objection;
   }
 
   static Optional<Value> find(Setting setting, Sources job) {
-    for (Borrowed each : values()) {
+    for (ForeignVariable each : values()) {
       if (each.setting == setting) {
         return job.variable(each.name())
             .map(given -> each.translate(given.text()))
