@@ -85,10 +85,14 @@ final class AotCache {
   /** Of ranks that start together one makes it, and the others start without. */
   private static void createUnlessAnotherDoes(List<String> java, Path cache) throws IOException {
     Path folder = Files.createDirectories(cache.resolveSibling(""));
-    try (FileChannel file = FileChannel.open(folder.resolve("lock"), CREATE, WRITE);
+    Path lockFile = folder.resolve("lock");
+    try (FileChannel file = FileChannel.open(lockFile, CREATE, WRITE);
         FileLock lock = file.tryLock()) {
       if (lock != null && !Files.exists(cache)) {
         create(java, folder, cache);
+      }
+      if (lock != null) {
+        Files.deleteIfExists(lockFile);
       }
     }
   }

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -28,7 +29,7 @@ final class TorchRendezvous {
   private final Settings settings;
   private final Deadline deadline;
 
-  /** On rank 0's host the master may be localhost even so, and a secret shows that it is. */
+  /** With a secret, a master of localhost may be only how rank 0's own host names it. */
   private final Optional<InetAddress> onlyLoopback;
 
   private boolean triesAnnouncedAddress = true;
@@ -45,7 +46,8 @@ final class TorchRendezvous {
     if (onlyLoopback.isEmpty()) {
       Rendezvous.requireSecret(point.master(), settings.secret());
     }
-    InetAddress likeliest = ownAddress(Stream.empty());
+    InetAddress likeliest =
+        onlyLoopback.orElseGet(() -> settings.interfaces().choose(Stream.empty()));
     return settings.rank() == 0
         ? host(likeliest)
         : new BootstrapClient(settings, deadline).join(point.master(), this::find);
@@ -132,7 +134,13 @@ final class TorchRendezvous {
     return settings.secret() + " spare";
   }
 
+  /** A job whose ranks have all come over loopback stays there. */
   private InetAddress ownAddress(Stream<InetAddress> routed) {
-    return onlyLoopback.orElseGet(() -> settings.interfaces().choose(routed));
+    List<InetAddress> all = routed.toList();
+    boolean mayStay =
+        settings.interfaces().isFree() && all.stream().allMatch(InetAddress::isLoopbackAddress);
+    return onlyLoopback
+        .or(() -> Rendezvous.loopbackNamed(point.master().host()).filter(_ -> mayStay))
+        .orElseGet(() -> settings.interfaces().choose(all.stream()));
   }
 }

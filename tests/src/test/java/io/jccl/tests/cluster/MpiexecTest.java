@@ -6,6 +6,7 @@ import io.jccl.Communicator;
 import io.jccl.JcclException;
 import io.jccl.tests.cli.Command;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -73,12 +74,14 @@ class MpiexecTest {
   }
 
   @Test
+  @Tag("full")
   void perfBecomesTheRank() throws Exception {
     String perf = "jccl perf allreduce -b 8 -e 8 -n 2 --jit-warmup 0 --csv";
     assertThat(onHost1("mpich", Cluster.documented("mpiexec", perf)).run().lines()).hasSize(2);
   }
 
   @Test
+  @Tag("full")
   void aRankThatNeverConnectsIsATimeout() throws Exception {
     String line = "env JCCL_CONNECT_TIMEOUT=1 " + Cluster.documented("mpiexec", "rank absent");
     assertThat(onHost1("mpich", line).run().out())

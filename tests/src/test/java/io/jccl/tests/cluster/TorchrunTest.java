@@ -2,6 +2,7 @@ package io.jccl.tests.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jccl.Communicator;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -70,6 +71,15 @@ class TorchrunTest {
   }
 
   @Test
+  void ranksThatAllNameLocalhostStayOnLoopback() throws Exception {
+    String line = scripted("localhost", "29500").replace(" rank", " JCCL_DEBUG=info rank 2>&1");
+    assertThat(run("for NODE in 0 1; do /run/on 1 " + line + " & done; finish"))
+        .filteredOn(each -> each.contains(" is on node "))
+        .hasSize(2)
+        .allMatch(each -> each.contains("/127.0.0.1 of 2"));
+  }
+
+  @Test
   void twoScriptedJobsOnNeighbouringPortsStayApart() throws Exception {
     String script =
         """
@@ -79,6 +89,7 @@ class TorchrunTest {
   }
 
   @Test
+  @Tag("full")
   void aPortThatAStrangerHoldsIsPassedOver() throws Exception {
     String stranger =
         """
@@ -90,6 +101,19 @@ class TorchrunTest {
   }
 
   @Test
+  void aProcessWithTheSameVariablesJoins() throws Exception {
+    String script =
+        """
+        for NODE in 0 1; do /run/on $((NODE + 1)) %1$s & done; JCCL_JOIN=true /run/on 2 %1$s; finish
+        """;
+    assertThat(
+            Cluster.script(2, SET_UP + script.formatted(scripted("host1", "29500")), Grower.class)
+                .run()
+                .lines())
+        .containsExactlyInAnyOrder("0", "1", "2");
+  }
+
+  @Test
   void aWrongSecretIsNamedAtOnce() throws Exception {
     String script =
         """
@@ -97,6 +121,20 @@ class TorchrunTest {
         NODE=1; JCCL_SECRET=other /run/on 2 %1$s 2>&1 | grep -om1 'cannot join at host1:29500: it has another JCCL_SECRET'
         """;
     assertThat(run(script.formatted(scripted("host1", "29500")))).hasSize(1);
+  }
+
+  /** Grows to three ranks, and prints its number among them. */
+  static final class Grower {
+    static void main() {
+      Communicator comm = Communicator.connect();
+      while (comm.size() < 3) {
+        try (Communicator old = comm) {
+          comm = old.grow();
+        }
+      }
+      System.out.print(comm.rank() + "\n");
+      comm.close();
+    }
   }
 
   private static String scripted(String master, String port) {

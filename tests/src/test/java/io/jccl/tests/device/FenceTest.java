@@ -73,6 +73,7 @@ class FenceTest {
   }
 
   @ParameterizedTest
+  @Tag("full")
   @MethodSource
   void aMutantFails(String ptx) throws Exception {
     assertThat(run(ptx, TURNS_OF_A_MUTANT)).startsWith("failed");

@@ -41,7 +41,8 @@ class GrowthTest {
     try (ThreadJob job = start("aab", onPort)) {
       job.run(
           comm -> {
-            comm.barrier();
+            // A barrier could still be under way on another rank, and fail with the abort.
+            assertThat(comm.agree(true)).isTrue();
             if (comm.rank() == 0) {
               comm.abort("it has been evicted");
               comm.close();
