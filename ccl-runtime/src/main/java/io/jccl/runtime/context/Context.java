@@ -305,7 +305,7 @@ public final class Context {
 
   private void tick() {
     job.node().tidy();
-    bean.tick();
+    bean.tick(control().hasWarnedOfStraggler());
     BootstrapRoot root = job.root();
     lobby.ifPresent(Lobby::serve);
     if (root != null) {

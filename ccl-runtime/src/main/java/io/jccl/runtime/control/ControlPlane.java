@@ -191,6 +191,10 @@ public final class ControlPlane {
     return stragglers.verdict();
   }
 
+  public boolean hasWarnedOfStraggler() {
+    return stragglers.hasWarned();
+  }
+
   public synchronized boolean isLost(int peer) {
     return detector.lost().get(peer);
   }

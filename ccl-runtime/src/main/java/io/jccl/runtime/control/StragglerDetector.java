@@ -41,8 +41,10 @@ final class StragglerDetector implements Survey.Subject {
   private final BitSet warnedOf = new BitSet();
   private Map<Long, Usage> answered = Map.of();
   private long now;
+  private long checkedAt;
   private long answeredAt;
   private long windowNanos;
+  private volatile boolean hasWarned;
   private volatile Optional<Straggler> verdict = Optional.empty();
 
   /** What a rank has done on a communicator of so many ranks. */
@@ -71,15 +73,18 @@ final class StragglerDetector implements Survey.Subject {
     return verdict;
   }
 
+  boolean hasWarned() {
+    return hasWarned;
+  }
+
   void tick(long time) {
     now = time;
-    boolean isDue = now - answeredAt >= LEAST_INTERVAL_NANOS + size * INTERVAL_NANOS_A_RANK;
-    if (isDue
-        && size > 1
-        && lost.nextClearBit(0) == rank
-        && !survey.isBusy()
-        && sinceLastAnswer(own.usage()).stream().anyMatch(usage -> usage.calls > 0)) {
-      survey.request(0);
+    if (now - checkedAt >= LEAST_INTERVAL_NANOS + size * INTERVAL_NANOS_A_RANK) {
+      checkedAt = now;
+      boolean leads = size > 1 && lost.nextClearBit(0) == rank;
+      if (leads && sinceLastAnswer(own.usage()).stream().anyMatch(usage -> usage.calls > 0)) {
+        survey.request(0);
+      }
     }
     survey.advance(now);
   }
@@ -124,6 +129,7 @@ final class StragglerDetector implements Survey.Subject {
     }
     if (found.isPresent() && !warnedOf.get(found.get().rank()) && keepsBeingLate(found.get())) {
       warnedOf.set(found.get().rank());
+      hasWarned = true;
       own.warnOf(found.get());
     }
   }

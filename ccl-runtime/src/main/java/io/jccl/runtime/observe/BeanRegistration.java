@@ -6,8 +6,8 @@ import java.util.function.Supplier;
 
 /**
  * Shows a rank in JMX, from its first second until it closes. Starting JMX costs more than
- * connecting, so this waits until a client or the program has done that, or rank 0 has a straggler
- * to show. Safe for many threads.
+ * connecting, so this waits until a client or the program has done that, or the rank has warned of
+ * a straggler. Safe for many threads.
  */
 public final class BeanRegistration {
   private static final boolean HAS_JMX = Observer.canUse("java.management");
@@ -27,9 +27,10 @@ public final class BeanRegistration {
     this.straggler = straggler;
   }
 
-  public synchronized void tick() {
+  /** Takes whether this rank has warned of a straggler. */
+  public synchronized void tick(boolean hasWarned) {
     boolean isDue = HAS_JMX && !isBegun && !isClosed && System.nanoTime() - start >= DELAY_NANOS;
-    if (isDue && ((rank == 0 && straggler.get().isPresent()) || RankBean.hasServer())) {
+    if (isDue && (hasWarned || RankBean.hasServer())) {
       isBegun = true;
       Thread.ofPlatform()
           .daemon()
