@@ -101,7 +101,7 @@ public final class Config {
 
     /**
      * Has the ranks meet, and joiners find them, through a key-value service, in place of any
-     * rendezvous. They need no secret then, but each needs its rank and the size.
+     * rendezvous. No secret is needed then.
      */
     public Builder store(Store store) {
       this.store = Objects.requireNonNull(store, "store");

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One rank's pass over a dataset. Its end waits for the other ranks'. */
 final class Batches implements Iterator<Batch> {
-  private final TrainingLoop session;
+  private final TrainingLoop trainingLoop;
   private final Iterator<Batch> source;
   private final @Nullable SampleOrder order;
   private Pass place;
@@ -19,8 +19,9 @@ final class Batches implements Iterator<Batch> {
   private boolean hasEnded;
 
   /** Takes no order, and no place, for a rank's own data. */
-  Batches(TrainingLoop session, Iterator<Batch> source, @Nullable SampleOrder order, Pass start) {
-    this.session = session;
+  Batches(
+      TrainingLoop trainingLoop, Iterator<Batch> source, @Nullable SampleOrder order, Pass start) {
+    this.trainingLoop = trainingLoop;
     this.source = source;
     this.order = order;
     this.place = start;
@@ -34,7 +35,7 @@ final class Batches implements Iterator<Batch> {
       if (order != null) {
         place = new Pass(place.firstStep(), place.size(), order.samples());
       }
-      session.end(this);
+      trainingLoop.end(this);
     }
     return !hasEnded;
   }
@@ -46,7 +47,7 @@ final class Batches implements Iterator<Batch> {
     }
     Batch batch = source.next();
     uncounted = batch.getSize();
-    session.enter(this);
+    trainingLoop.enter(this);
     if (order == null) {
       return batch;
     }

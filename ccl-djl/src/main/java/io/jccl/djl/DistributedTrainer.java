@@ -41,8 +41,8 @@ public final class DistributedTrainer extends Trainer {
   private final boolean ownsCommunicator;
   private final TrainingState state;
   private final GlobalMetrics metrics;
-  private final TrainerSettings policy;
-  private @Nullable TrainingLoop session;
+  private final TrainerSettings settings;
+  private @Nullable TrainingLoop trainingLoop;
   private boolean closed;
 
   /** Training that goes on from {@link #epoch} or {@link #steps}, whenever it is called. */
@@ -61,7 +61,7 @@ public final class DistributedTrainer extends Trainer {
     this.ownsCommunicator = builder.given == null;
     this.state = state;
     this.metrics = global;
-    this.policy = builder.policy();
+    this.settings = builder.settings();
     super(builder.model, RankConfig.of(builder.model, builder.config, global, comm));
   }
 
@@ -108,7 +108,7 @@ public final class DistributedTrainer extends Trainer {
   public void initialize(Shape... shapes) {
     super.initialize(shapes);
     if (job == null) {
-      var _ = session();
+      var _ = trainingLoop();
     }
   }
 
@@ -121,19 +121,19 @@ public final class DistributedTrainer extends Trainer {
    */
   @Override
   public Iterable<Batch> iterateDataset(Dataset dataset) throws IOException, TranslateException {
-    Iterator<Batch> batches = session().iterate(dataset, getExecutorService().orElse(null));
+    Iterator<Batch> batches = trainingLoop().iterate(dataset, getExecutorService().orElse(null));
     return () -> batches;
   }
 
   @Override
   public NDList forward(NDList input) {
-    session().count(input);
+    trainingLoop().count(input);
     return super.forward(input);
   }
 
   @Override
   public NDList forward(NDList data, NDList labels) {
-    session().count(data);
+    trainingLoop().count(data);
     return super.forward(data, labels);
   }
 
@@ -144,7 +144,7 @@ public final class DistributedTrainer extends Trainer {
   @Override
   public void step() {
     long begin = System.nanoTime();
-    session().step();
+    trainingLoop().step();
     addMetric("step", begin);
   }
 
@@ -153,7 +153,7 @@ public final class DistributedTrainer extends Trainer {
    * replaces an earlier checkpoint only when it is complete, and never any other file.
    */
   public void saveCheckpoint(Path file) {
-    var _ = session();
+    var _ = trainingLoop();
     new CheckpointFile(file).save(comm.get(), state);
   }
 
@@ -164,7 +164,7 @@ public final class DistributedTrainer extends Trainer {
    * @throws JcclException on all ranks if it is damaged, or of another model. Nothing has changed.
    */
   public boolean loadCheckpoint(Path file) {
-    TrainingLoop present = session();
+    TrainingLoop present = trainingLoop();
     boolean found = new CheckpointFile(file).load(comm.get(), state);
     if (found) {
       present.rewind();
@@ -201,8 +201,8 @@ public final class DistributedTrainer extends Trainer {
     closed = true;
     try (Elastic _ = job;
         Communicator _ = ownsCommunicator ? comm.get() : null) {
-      try (TrainingLoop _ = session) {
-        session = null;
+      try (TrainingLoop _ = trainingLoop) {
+        trainingLoop = null;
       } finally {
         super.close();
       }
@@ -210,41 +210,41 @@ public final class DistributedTrainer extends Trainer {
   }
 
   private void runOn(Communicator ranks, Loop loop) {
-    if (policy.checkpoint() != null && state.position().steps() == 0) {
-      var _ = new CheckpointFile(policy.checkpoint()).load(ranks, state);
+    if (settings.checkpoint() != null && state.position().steps() == 0) {
+      var _ = new CheckpointFile(settings.checkpoint()).load(ranks, state);
     }
-    try (var present = new TrainingLoop(ranks, state, metrics, policy, job, getManager())) {
-      session = present;
+    try (var present = new TrainingLoop(ranks, state, metrics, settings, job, getManager())) {
+      trainingLoop = present;
       present.rewind();
       loop.run();
     } catch (IOException | TranslateException e) {
       throw new LoopException(e);
     } finally {
-      session = null;
+      trainingLoop = null;
     }
   }
 
   private Position position() {
     if (job == null && !closed && state.isInitialized()) {
-      var _ = session();
+      var _ = trainingLoop();
     }
     return state.position();
   }
 
-  private TrainingLoop session() {
-    if (session == null) {
+  private TrainingLoop trainingLoop() {
+    if (trainingLoop == null) {
       if (closed || job != null) {
         throw new IllegalStateException(
             closed ? "The trainer is closed." : "An elastic trainer works only inside its run.");
       }
       requireInitialized();
-      Path file = policy.checkpoint();
+      Path file = settings.checkpoint();
       if (file == null || !new CheckpointFile(file).load(comm.get(), state)) {
         state.spread(comm.get());
       }
-      session = new TrainingLoop(comm.get(), state, metrics, policy, null, getManager());
+      trainingLoop = new TrainingLoop(comm.get(), state, metrics, settings, null, getManager());
     }
-    return session;
+    return trainingLoop;
   }
 
   private void requireInitialized() {
@@ -346,7 +346,7 @@ public final class DistributedTrainer extends Trainer {
       }
     }
 
-    private TrainerSettings policy() {
+    private TrainerSettings settings() {
       return new TrainerSettings(
           options, bucketBytes, clipNorm, checkpoint, checkpointSteps, commitSteps);
     }

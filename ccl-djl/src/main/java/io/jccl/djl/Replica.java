@@ -19,7 +19,7 @@ final class Replica implements AutoCloseable {
   private final List<Parameter> parameters;
   private final List<Parameter> trained;
   private final List<Parameter> statistics;
-  private final TrainerSettings policy;
+  private final TrainerSettings settings;
 
   /** Its handles keep the gradients' memory alive, whatever the program does to the model. */
   private final NDManager handles;
@@ -31,16 +31,19 @@ final class Replica implements AutoCloseable {
   private final @Nullable Gradients averages;
 
   Replica(
-      Communicator comm, List<Parameter> parameters, NDManager manager, TrainerSettings policy) {
+      Communicator comm, List<Parameter> parameters, NDManager manager, TrainerSettings settings) {
     this.parameters = parameters;
-    this.policy = policy;
+    this.settings = settings;
     this.trained = trainedAmong(parameters);
     this.statistics = parameters.stream().filter(Replica::isStatistic).toList();
     this.handles = manager.newSubManager();
     List<NDArray> tensors = trained.stream().map(this::keepGradient).toList();
     this.addresses = addresses();
     this.gradients =
-        layoutOf(comm, tensors).options(policy.options()).bucketBytes(policy.bucketBytes()).build();
+        layoutOf(comm, tensors)
+            .options(settings.options())
+            .bucketBytes(settings.bucketBytes())
+            .build();
     // They are apart from the gradients so that no wire type rounds them.
     this.averages =
         statistics.isEmpty()
@@ -56,10 +59,10 @@ final class Replica implements AutoCloseable {
   /** Collectively averages and updates. */
   void step(Optimizer optimizer, long samples, boolean isFirst) {
     begin(gradients, trained, samples);
-    boolean needsNorm = isFirst || policy.clipNorm() < Double.POSITIVE_INFINITY;
+    boolean needsNorm = isFirst || settings.clipNorm() < Double.POSITIVE_INFINITY;
     if (needsNorm) {
       gradients.finish();
-      if (gradients.clip(policy.clipNorm()) == 0 && isFirst) {
+      if (gradients.clip(settings.clipNorm()) == 0 && isFirst) {
         throw new IllegalStateException(
             "All gradients are zero. Call backward on the loss before the step.");
       }

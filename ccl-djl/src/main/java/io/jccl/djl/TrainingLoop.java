@@ -25,7 +25,7 @@ final class TrainingLoop implements AutoCloseable {
   private final Communicator comm;
   private final TrainingState state;
   private final GlobalMetrics metrics;
-  private final TrainerSettings policy;
+  private final TrainerSettings settings;
   private final @Nullable Elastic job;
   private final NDManager manager;
   private Replica replica;
@@ -38,16 +38,16 @@ final class TrainingLoop implements AutoCloseable {
       Communicator comm,
       TrainingState state,
       GlobalMetrics metrics,
-      TrainerSettings policy,
+      TrainerSettings settings,
       @Nullable Elastic job,
       NDManager parent) {
     this.comm = comm;
     this.state = state;
     this.metrics = metrics;
-    this.policy = policy;
+    this.settings = settings;
     this.job = job;
     this.manager = parent.newSubManager();
-    this.replica = new Replica(comm, state.parameters(), manager, policy);
+    this.replica = new Replica(comm, state.parameters(), manager, settings);
     reseed();
   }
 
@@ -145,7 +145,7 @@ final class TrainingLoop implements AutoCloseable {
     }
     if (any[1] == 1) {
       replica.close();
-      replica = new Replica(comm, state.parameters(), manager, policy);
+      replica = new Replica(comm, state.parameters(), manager, settings);
     }
     replica.step(state.optimizer(), samples, state.position().steps() == 0);
     samples = 0;
@@ -154,14 +154,14 @@ final class TrainingLoop implements AutoCloseable {
     reseed();
     long made = state.position().steps();
     if (trained == null || trained.isResumable()) {
-      save(made % policy.checkpointSteps() == 0, made % policy.commitSteps() == 0);
+      save(made % settings.checkpointSteps() == 0, made % settings.commitSteps() == 0);
     }
     return true;
   }
 
   private void save(boolean toFile, boolean toMemory) {
-    if (toFile && policy.checkpoint() != null) {
-      new CheckpointFile(policy.checkpoint()).save(comm, state);
+    if (toFile && settings.checkpoint() != null) {
+      new CheckpointFile(settings.checkpoint()).save(comm, state);
     }
     if (toMemory && job != null) {
       job.commit();

@@ -7,6 +7,7 @@ import io.jccl.runtime.transport.socket.Sockets;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A key of a program's own {@link Store}, which does what an {@link AddressFile} does. */
 record StoreEntry(Store store, String key, String givenSecret) implements AddressRecord {
@@ -43,6 +44,18 @@ record StoreEntry(Store store, String key, String givenSecret) implements Addres
 
   Target targetOf(Optional<String> value) throws IOException {
     return Announcement.in(value).targets(givenSecret, true).getFirst();
+  }
+
+  /** A store's own equals may look at what it holds, which changes. */
+  @Override
+  @SuppressWarnings("ReferenceEquality")
+  public boolean equals(@Nullable Object other) {
+    return other instanceof StoreEntry entry && entry.store == store && entry.key.equals(key);
+  }
+
+  @Override
+  public int hashCode() {
+    return System.identityHashCode(store) ^ key.hashCode();
   }
 
   @Override

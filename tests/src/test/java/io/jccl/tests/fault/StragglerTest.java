@@ -15,10 +15,11 @@ import io.jccl.train.Gradients;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Set;
 import java.util.function.BooleanSupplier;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
+import javax.management.Query;
+import javax.management.QueryExp;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -60,7 +61,7 @@ class StragglerTest {
   void aRunningJobNamesItByEachCommunicatorsNumberAndInJmxAndWarnsOnce() throws Exception {
     MBeanServer server = ManagementFactory.getPlatformMBeanServer();
     var pattern = new ObjectName("io.jccl:type=Rank,*");
-    Set<ObjectName> others = server.queryNames(pattern, null);
+    QueryExp namesRank4 = Query.eq(Query.attr("Straggler"), Query.value(4));
     try (var warnings = new Warnings();
         ThreadJob job = ThreadJob.of("aaabbb")) {
       job.run(
@@ -77,12 +78,9 @@ class StragglerTest {
           .singleElement()
           .asString()
           .contains("keeps waiting for rank 4 (");
-      assertThat(server.queryNames(pattern, null))
-          .filteredOn(name -> !others.contains(name))
-          .hasSize(6)
-          .allSatisfy(name -> assertThat(server.getAttribute(name, "Straggler")).isEqualTo(4));
+      assertThat(server.queryNames(pattern, namesRank4)).hasSize(6);
     }
-    assertThat(server.queryNames(pattern, null)).isSubsetOf(others);
+    assertThat(server.queryNames(pattern, namesRank4)).isEmpty();
   }
 
   private static void workUntil(Communicator comm, BooleanSupplier isDone)
