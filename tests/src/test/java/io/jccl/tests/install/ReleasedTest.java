@@ -94,6 +94,8 @@ class ReleasedTest {
   void itsTimelineIsReported() throws Exception {
     assertThat(Command.jccl("report", RELEASED.resolve("timeline-1.json")).run().lines())
         .anyMatch(line -> line.matches("allReduce +1 +16 B +1 .* 53.1 ms .* star"));
+    assertThat(Command.jccl("report", RELEASED.resolve("timeline-1-with-hosts.json")).run().lines())
+        .anyMatch(line -> line.startsWith("Rank 2 (node-a) is the slow one"));
   }
 
   /** Other programs read timelines too, so what they find in an old one must be in a new one. */
