@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A joining process's side of {@link Admission}, over any number of attempts. */
@@ -40,16 +39,15 @@ public final class Applicant implements AutoCloseable {
   static Optional<String> differenceFrom(Settings job, byte[] traits) {
     Map<String, String> ours = traitsOf(job);
     Map<String, String> theirs = SettingsDifferences.decode(traits);
-    return Stream.concat(ours.keySet().stream(), theirs.keySet().stream())
-        .filter(key -> !Objects.equals(ours.get(key), theirs.get(key)))
+    return SettingsDifferences.keysThatDiffer(ours, theirs)
         .findFirst()
         .map(
             key ->
                 "%s is %s here but %s in the job. It must be the same on all ranks."
                     .formatted(
                         key,
-                        theirs.getOrDefault(key, "not set"),
-                        ours.getOrDefault(key, "not set")));
+                        theirs.getOrDefault(key, SettingsDifferences.UNSET),
+                        ours.getOrDefault(key, SettingsDifferences.UNSET)));
   }
 
   /** Asks, and waits until the job invites this process. */

@@ -14,20 +14,14 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /** Requests as {@link AddressFile}s, beside that of rank 0. The launcher looks for them too. */
-final class DirectoryLobby extends Lobby {
+final class DirectoryLobby extends RecordLobby {
   private final Path rendezvous;
   private final String secret;
-  private final Supplier<InetAddress> ownAddress;
 
   DirectoryLobby(Path rendezvous, String secret, Supplier<InetAddress> ownAddress) {
+    super(ownAddress);
     this.rendezvous = rendezvous.toAbsolutePath();
     this.secret = secret;
-    this.ownAddress = ownAddress;
-  }
-
-  @Override
-  InetAddress ownAddress() {
-    return ownAddress.get();
   }
 
   @Override
@@ -77,19 +71,7 @@ final class DirectoryLobby extends Lobby {
   }
 
   @Override
-  Meeting announce(InetSocketAddress leader) {
-    String ticket = Sockets.newSecret();
-    AddressFile file = beside("grow-" + ticket);
-    Target written = file.write(leader);
-    return new Meeting(ticket, written.secret(), () -> file.deleteIfStill(written));
-  }
-
-  @Override
-  Target find(String ticket) throws IOException {
-    return beside("grow-" + ticket).read();
-  }
-
-  private AddressFile beside(String suffix) {
+  AddressFile beside(String suffix) {
     return new AddressFile(
         rendezvous.resolveSibling(rendezvous.getFileName() + "." + suffix), secret);
   }

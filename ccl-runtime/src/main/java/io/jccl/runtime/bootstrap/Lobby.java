@@ -20,7 +20,7 @@ import java.util.stream.Stream;
  * Where, at a job's rendezvous, processes that want to join leave their addresses. It depends on no
  * particular rank. Safe for many threads.
  */
-public abstract sealed class Lobby permits DirectoryLobby, PortLobby, StoreLobby {
+public abstract sealed class Lobby permits PortLobby, RecordLobby {
   /**
    * A process that has asked.
    *

@@ -17,22 +17,16 @@ import java.util.function.Supplier;
  * Requests as numbered keys, with no gap, since a store cannot list them. Of two joiners that take
  * the same key, one finds its value gone, and takes another.
  */
-final class StoreLobby extends Lobby {
+final class StoreLobby extends RecordLobby {
   private static final Duration BETWEEN_CHECKS = Duration.ofMillis(100);
 
   private final Store store;
   private final String secret;
-  private final Supplier<InetAddress> ownAddress;
 
   StoreLobby(Store store, String secret, Supplier<InetAddress> ownAddress) {
+    super(ownAddress);
     this.store = store;
     this.secret = secret;
-    this.ownAddress = ownAddress;
-  }
-
-  @Override
-  InetAddress ownAddress() {
-    return ownAddress.get();
   }
 
   @Override
@@ -40,7 +34,7 @@ final class StoreLobby extends Lobby {
     List<Request> requests = new ArrayList<>();
     try {
       for (int number = 0; ; number++) {
-        StoreEntry entry = entry("join-" + number);
+        StoreEntry entry = beside("join-" + number);
         Optional<String> value = entry.value();
         if (value.isEmpty()) {
           break;
@@ -62,30 +56,14 @@ final class StoreLobby extends Lobby {
   }
 
   @Override
-  Meeting announce(InetSocketAddress leader) {
-    String ticket = Sockets.newSecret();
-    StoreEntry entry = entry("grow-" + ticket);
-    try {
-      Target written = entry.write(leader);
-      return new Meeting(ticket, written.secret(), () -> entry.deleteIfStill(written));
-    } catch (IOException e) {
-      throw new JcclException("Rank 0 cannot write " + entry + ": " + e, e);
-    }
-  }
-
-  @Override
-  Target find(String ticket) throws IOException {
-    return entry("grow-" + ticket).read();
-  }
-
-  private StoreEntry entry(String suffix) {
+  StoreEntry beside(String suffix) {
     return new StoreEntry(store, Rendezvous.FILE_NAME + "." + suffix, secret);
   }
 
   private final class Registration implements Posting {
     private final InetSocketAddress own;
     private Deadline nextCheck = new Deadline(Duration.ZERO);
-    private StoreEntry entry = entry("join-0");
+    private StoreEntry entry = beside("join-0");
 
     /** Until there is an entry, nobody can know the secret. */
     private Target written;
@@ -107,11 +85,13 @@ final class StoreLobby extends Lobby {
       }
       nextCheck = new Deadline(BETWEEN_CHECKS);
       try {
-        if (isFree(entry) || !entry.read().secret().equals(written.secret())) {
+        Optional<String> value = entry.value();
+        if (Announcement.isNone(value)
+            || !entry.targetOf(value).secret().equals(written.secret())) {
           int number = 0;
           do {
-            entry = entry("join-" + number++);
-          } while (!isFree(entry));
+            entry = beside("join-" + number++);
+          } while (!Announcement.isNone(entry.value()));
           written = entry.write(own);
         }
       } catch (IOException _) {
@@ -122,10 +102,6 @@ final class StoreLobby extends Lobby {
     @Override
     public void close() {
       entry.deleteIfStill(written);
-    }
-
-    private static boolean isFree(StoreEntry entry) throws IOException {
-      return Announcement.isNone(entry.value());
     }
   }
 }
