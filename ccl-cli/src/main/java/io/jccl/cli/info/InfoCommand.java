@@ -38,9 +38,8 @@ public final class InfoCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     PrintWriter out = spec.commandLine().getOut();
-    boolean checksJob = !thisHost && Facility.isOneOfSeveralRanks();
     if (asRank) {
-      return checksJob ? checkJob(out) : showHost(out);
+      return !thisHost && Facility.isOneOfSeveralRanks() ? checkJob(out) : showHost(out);
     }
     List<String> arguments = new ArrayList<>(spec.commandLine().getParseResult().originalArgs());
     arguments.add(AS_RANK);

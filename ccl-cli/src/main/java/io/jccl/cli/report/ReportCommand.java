@@ -31,15 +31,15 @@ public final class ReportCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    Trace trace = ClockOffsets.correct(TraceReader.read(file));
+    Summary summary = Summary.of(ClockOffsets.correct(TraceReader.read(file)));
     if (picture != null && Files.exists(picture) && Files.isSameFile(picture, file)) {
       throw new IllegalArgumentException("--svg names the timeline itself. Give another file.");
     }
     PrintWriter out = spec.commandLine().getOut();
-    new TextReport(trace, all).print(out);
+    new TextReport(summary, all).print(out);
     out.flush();
     if (picture != null) {
-      Files.writeString(picture, TracePicture.of(trace));
+      Files.writeString(picture, TracePicture.of(summary));
     }
     return 0;
   }

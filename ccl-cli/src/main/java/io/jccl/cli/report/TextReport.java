@@ -3,7 +3,6 @@ package io.jccl.cli.report;
 import static java.util.Comparator.comparingLong;
 import static java.util.stream.Collectors.groupingBy;
 
-import io.jccl.Straggler;
 import io.jccl.cli.perf.MeasuredCollective;
 import io.jccl.cli.text.Table;
 import io.jccl.runtime.observe.Lateness;
@@ -15,10 +14,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /** The verdict, the latest ranks, and each kind of call. */
-record TextReport(Trace trace, boolean showsAll) {
+record TextReport(Summary summary, boolean showsAll) {
   private static final int MOST_ROWS = 12;
   private static final String UNKNOWN = "-";
 
@@ -35,31 +33,18 @@ record TextReport(Trace trace, boolean showsAll) {
     }
   }
 
-  static String verdict(Trace trace) {
-    return trace
-        .straggler()
-        .map(
-            found ->
-                "Rank %s is the slow one: it entered calls %s later than a typical rank, which is %s of the time."
-                    .formatted(
-                        trace.nameOf(found.rank()),
-                        Units.time((double) found.lateness().toNanos()),
-                        Units.percent((double) found.lateness().toNanos(), (double) trace.nanos())))
-        .orElse("No rank holds the job up.");
-  }
-
   void print(PrintWriter out) {
+    Trace trace = summary.trace();
     out.printf(
         "Ranks: %s. Collective calls: %s, in %s.%n",
-        trace.size(), trace.calls().size(), Units.time((double) trace.nanos()));
+        trace.size(), trace.calls().size(), Units.time((double) summary.nanos()));
     trace.notes().forEach(out::println);
     if (!trace.calls().isEmpty()) {
-      out.println(verdict(trace));
-      Optional<Straggler> straggler = trace.straggler();
+      out.println(summary.verdict());
       out.println();
       ranks().print(out, rows());
       out.println();
-      calls(straggler.map(Straggler::rank)).print(out, rows());
+      calls(summary.slowRank()).print(out, rows());
     }
   }
 
@@ -68,7 +53,8 @@ record TextReport(Trace trace, boolean showsAll) {
   }
 
   private Table ranks() {
-    Lateness lateness = trace.lateness();
+    Trace trace = summary.trace();
+    Lateness lateness = summary.lateness();
     long[] made = new long[trace.size()];
     long[] last = new long[trace.size()];
     long[] inside = new long[trace.size()];
@@ -81,9 +67,8 @@ record TextReport(Trace trace, boolean showsAll) {
       }
     }
     var table = new Table("rank", ">late by", ">last into", ">in calls");
-    IntStream.range(0, trace.size())
-        .boxed()
-        .sorted(comparingLong(rank -> -lateness.nanosOf(rank)))
+    summary
+        .latestFirst()
         .forEach(
             rank ->
                 table.add(
@@ -96,7 +81,7 @@ record TextReport(Trace trace, boolean showsAll) {
 
   private Table calls(Optional<Integer> straggler) {
     Map<Kind, List<MatchedCall>> kinds =
-        trace.calls().stream()
+        summary.trace().calls().stream()
             .collect(groupingBy(Kind::of, LinkedHashMap::new, Collectors.toList()));
     String late = straggler.map(rank -> ">rank " + rank + " late").orElse(">last rank late");
     var table =

@@ -1,9 +1,6 @@
 package io.jccl.cli.report;
 
-import io.jccl.Straggler;
-import io.jccl.runtime.observe.Lateness;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -23,23 +20,5 @@ record Trace(List<String> hosts, List<MatchedCall> calls, List<String> notes) {
 
   Stream<Span> spans() {
     return calls.stream().flatMap(call -> call.spans().stream());
-  }
-
-  long start() {
-    return spans().mapToLong(Span::start).min().orElse(0);
-  }
-
-  long nanos() {
-    return spans().mapToLong(Span::end).max().orElse(0) - start();
-  }
-
-  Lateness lateness() {
-    var lateness = new Lateness(size());
-    calls.forEach(call -> lateness.add(call.ranks(), call.starts()));
-    return lateness;
-  }
-
-  Optional<Straggler> straggler() {
-    return lateness().straggler(nanos());
   }
 }

@@ -1,14 +1,10 @@
 package io.jccl.cli.report;
 
-import io.jccl.Straggler;
 import io.jccl.cli.svg.Svg;
-import io.jccl.runtime.observe.Lateness;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.DoubleStream;
-import java.util.stream.IntStream;
 
 /**
  * Ranks over time. Each thin column of a rank's row shows which parts of that while it was late for
@@ -31,6 +27,7 @@ final class TracePicture {
   private static final String LATE = "#dc2626";
 
   private final Svg svg = new Svg();
+  private final Summary summary;
   private final Trace trace;
   private final long start;
   private final long nanos;
@@ -38,28 +35,22 @@ final class TracePicture {
   /** The parts of each column. */
   private record Row(double[] late, double[] inCall) {}
 
-  private TracePicture(Trace trace) {
-    this.trace = trace;
-    this.start = trace.start();
-    this.nanos = Math.max(1, trace.nanos());
+  private TracePicture(Summary summary) {
+    this.summary = summary;
+    this.trace = summary.trace();
+    this.start = summary.start();
+    this.nanos = Math.max(1, summary.nanos());
   }
 
-  static String of(Trace trace) {
-    return new TracePicture(trace).draw();
+  static String of(Summary summary) {
+    return new TracePicture(summary).draw();
   }
 
   private String draw() {
-    Lateness lateness = trace.lateness();
-    List<Integer> ranks =
-        IntStream.range(0, trace.size())
-            .boxed()
-            .sorted(Comparator.comparingLong(rank -> -lateness.nanosOf(rank)))
-            .limit(MOST_RANKS)
-            .sorted()
-            .toList();
+    List<Integer> ranks = summary.latestFirst().limit(MOST_RANKS).sorted().toList();
     Map<Integer, Row> rows = rowsOf(ranks);
-    int straggler = trace.straggler().map(Straggler::rank).orElse(-1);
-    svg.text(16, 26, 14, TextReport.verdict(trace)).bold();
+    int straggler = summary.slowRank().orElse(-1);
+    svg.text(16, 26, 14, summary.verdict()).bold();
     drawKey(ranks.size());
     rows.forEach((rank, row) -> drawRow(TOP + ROW * ranks.indexOf(rank), rank, row, straggler));
     double bottom = TOP + ROW * ranks.size();
